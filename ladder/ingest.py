@@ -1,0 +1,30 @@
+"""`ladder ingest`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from shared import trace
+from shared.domain import BUNDLED
+from shared.errors import LadderError
+from shared.kb.index import Index, connect_to
+from shared.kb.ingest import ARTICLES, ingest, scan
+from shared.terminal import Terminal
+from stages.s06_vector_db import ChromaStore
+
+
+def ingest_paths(terminal: Terminal, paths: list[Path], kb: str) -> None:
+    if kb == BUNDLED and any(path.resolve() != ARTICLES for path in paths):
+        raise LadderError("Your documents need a knowledge base of their own. Add --kb NAME.")
+    if kb != BUNDLED and not paths:
+        raise LadderError(f"Name the files or folders to read: ladder ingest PATH --kb {kb}")
+    found = scan(paths or [ARTICLES])
+    report = ingest(Index(kb, connect_to(ChromaStore)), found)
+    for problem in report.problems:
+        trace.emit("notice", problem)
+    terminal.result(
+        {"kb": kb, **asdict(report)},
+        f"{kb}: {report.added} documents added, {report.changed} changed, {report.removed} removed, "
+        f"{report.unchanged} unchanged; {report.passages} passages embedded.",
+    )
+    if report.problems:
+        raise LadderError("What is named above was left out. The rest is in; fix it and run again.")

@@ -1,0 +1,65 @@
+"""`ladder record`: ask the model whatever has no recording yet, and keep its answers."""
+
+from pathlib import Path
+
+from ladder import stages
+from ladder.scoring import cases
+from shared import catalogue, models, runner, settings, tables, trace
+from shared.catalogue import JOHN, Stage
+from shared.domain import BUNDLED
+from shared.errors import LadderError
+from shared.files import read_text
+from shared.terminal import Terminal
+
+Job = tuple[Stage, str, str]  # With the request and the user.
+
+
+def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: str) -> None:
+    who = models.current()
+    if who.live is None:
+        raise LadderError("LADDER_LLM=recorded can't record. Unset it, or name who should answer.")
+    if file and file.suffix.lower() in tables.SUFFIXES:
+        requests = [(case.request, case.user) for case in cases.read(file, default_user=user)]
+    else:
+        lines = read_text(file).splitlines() if file else [JOHN]
+        requests = [(line, user) for line in lines if line.strip()]
+    for text, name in requests:
+        runner.new_ticket(text, name)  # Find a bad line before spending anything.
+    jobs = [(stage, *request) for request in requests for stage in stages.chosen(names)]
+    _record(terminal, jobs, kb, who, models.own_recordings())
+
+
+def record_shipped(terminal: Terminal, names: str) -> None:
+    """Each stage's examples, and the bundled cases on the ten stages, by the embedded model."""
+    if settings.get("CHROMA_URL") or settings.get("LADDER_STORE").lower() == "pinecone":
+        raise LadderError("Shipped recordings use embedded Chroma. Unset CHROMA_URL and LADDER_STORE.")
+    chosen = stages.chosen(names) if names else catalogue.STAGES
+    jobs = [(stage, *example) for stage in chosen for example in stage.examples()]
+    bundled = cases.read(cases.BUNDLED_CASES)
+    scored = [stage for stage in chosen if stage in catalogue.LADDER and stage.gives]
+    jobs += [(stage, case.request, case.user) for stage in scored for case in bundled]
+    used = _record(terminal, jobs, BUNDLED, models.Answerer("embedded"), models.SHIPPED)
+    if not names:  # Only a full run knows what is unused.
+        unused = [path for path in models.SHIPPED.glob("*.json") if path.name not in used]
+        for path in unused:
+            path.unlink()
+        terminal.out.print(f"Removed {len(unused)} that nothing uses.")
+
+
+def _record(
+    terminal: Terminal, jobs: list[Job], kb: str, who: models.Answerer, folder: Path
+) -> set[str]:
+    from shared.llm import hosted
+
+    model = hosted.service(who).model if who.live == "server" else who.live_model
+    calls = []
+    with models.using(who._replace(model=model, replay=(folder,), record=folder, patience=120)):
+        for done, (stage, text, user) in enumerate(jobs):
+            trace.progress("recording", done, len(jobs))
+            with trace.only("notice", "waiting"):
+                ticket = runner.new_ticket(text, user, kb)
+                calls += runner.run(stage, stages.handler(stage), ticket).calls
+    used = {call["recording"] for call in calls}
+    new = sum(call["source"] != "recorded" for call in calls)
+    terminal.result(None, f"{len(used)} answers from {model} are in {folder}; {new} are new.")
+    return used

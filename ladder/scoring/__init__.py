@@ -1,0 +1,1 @@
+"""`ladder eval`: cases in, the stages' own code, a scoreboard out."""

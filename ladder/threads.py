@@ -1,0 +1,57 @@
+"""Conversations on disk, a whole turn at a time. Business records live in the desk, not here."""
+
+import os
+from datetime import UTC, datetime
+from typing import Any
+
+from shared import settings
+from shared.database import Database
+from shared.domain import User
+from shared.errors import LadderError
+
+FORMAT = 1
+SCHEMA = """
+CREATE TABLE threads (name TEXT PRIMARY KEY, id TEXT, username TEXT);
+CREATE TABLE turns (id INTEGER PRIMARY KEY, thread TEXT, at TEXT, request TEXT, reply TEXT,
+                    messages TEXT);
+CREATE INDEX turns_by_thread ON turns (thread)
+"""
+
+
+class Threads(Database):
+    def __init__(self) -> None:
+        super().__init__(settings.home() / "chats.sqlite", FORMAT, lambda: self.script(SCHEMA))
+
+    def open(self, name: str, user: User) -> str:
+        """The thread's id. A new name starts a thread, which then belongs to this user."""
+        new = name, os.urandom(8).hex(), user.username
+        self.rows("INSERT OR IGNORE INTO threads VALUES (?, ?, ?)", *new)
+        return self._owned(name, user)
+
+    def _owned(self, name: str, user: User) -> str:
+        for thread, owner in self.rows("SELECT id, username FROM threads WHERE name = ?", name):
+            if owner != user.username:
+                raise LadderError(f"The thread '{name}' is another user's. Choose another name.")
+            return str(thread)
+        raise LadderError(f"There is no thread '{name}'. `ladder threads` lists them.")
+
+    def add(self, thread: str, request: str, reply: str, messages: str) -> None:
+        at = datetime.now(UTC).isoformat(timespec="seconds")
+        self.insert("turns", thread=thread, at=at, request=request, reply=reply, messages=messages)
+
+    def latest(self, thread: str, limit: int) -> list[dict[str, Any]]:
+        """The last turns, newest first."""
+        sql = "SELECT * FROM turns WHERE thread = ? ORDER BY id DESC LIMIT ?"
+        return [dict(row) for row in self.rows(sql, thread, limit)]
+
+    def of(self, user: User) -> list[dict[str, Any]]:
+        sql = """SELECT name AS thread, count() AS turns, max(at) AS last
+                 FROM threads JOIN turns ON turns.thread = threads.id
+                 WHERE username = ? GROUP BY name ORDER BY last"""
+        return [dict(row) for row in self.rows(sql, user.username)]
+
+    def delete(self, name: str, user: User) -> None:
+        self.rows("PRAGMA secure_delete = ON")
+        with self.transaction():
+            self.rows("DELETE FROM turns WHERE thread = ?", self._owned(name, user))
+            self.rows("DELETE FROM threads WHERE name = ?", name)

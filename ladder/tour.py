@@ -1,0 +1,70 @@
+"""One request through all ten stages, ending on a comparison."""
+
+from ladder import stages
+from shared import approvals, catalogue, runner, trace
+from shared.runner import Run
+from shared.terminal import Terminal, print_json
+
+DID = {
+    "proposed": "proposed {}",
+    "done": "ran {}",
+    "refused": "refused {}",
+    "pending_approval": "asked for approval",
+}
+
+
+def take_tour(terminal: Terminal, request: str, user: str, kb: str) -> None:
+    runs = []
+    for stage in catalogue.LADDER:
+        try:
+            runs.append(stages.run(stage, runner.new_ticket(request, user, kb)))
+        except runner.RunError as error:
+            if stage.id != 5 or not error.one_request:
+                raise
+            trace.emit("notice", f"{error} That is stage 5's lesson, so the tour goes on.")
+            continue
+        if terminal.as_json:
+            print_json(runs[-1].as_json())
+    if terminal.as_json:
+        return
+    administer(runs[-1])
+    trace.emit("stage", "The ladder")
+    terminal.table(
+        ["Stage", "Who decided", "What it knew", "What it did", "Calls", "Tokens", "Time"],
+        [
+            [run.stage.id, run.stage.decider, knew(run), did(run), *spent(run)]
+            for run in runs
+        ],
+    )
+    if any(call["source"] == "recorded" for run in runs for call in run.calls):
+        terminal.out.print("Times count each recorded answer as it first ran.", style="dim")
+    terminal.out.print('Now try your own: ladder run 10 "..." --as sarah', style="dim")
+
+
+def administer(run: Run) -> None:
+    """Close the story: a person, not a model, decides what the last run left waiting."""
+    desk = run.ticket.desk
+    for request in approvals.pending(desk):
+        trace.emit("stage", "An administrator decides")
+        trace.emit("request", f"admin approves request {request['id']}")
+        trace.emit("audit", approvals.decide(desk, request["id"], desk.user("admin"), approve=True))
+
+
+def knew(run: Run) -> str:
+    records = max((e.data["count"] for e in run.events if e.kind == "records"), default=0)
+    passages = len({p for e in run.events if e.kind == "search" for p in e.data["passages"]})
+    counts = {"record": records, "passage": passages}
+    known = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in counts.items() if n]
+    return ", ".join(known) or "the request"
+
+
+def did(run: Run) -> str:
+    if run.actions:
+        return ", ".join(DID[action.status].format(action.tool) for action in run.actions)
+    if run.calls and run.outcome.reply:
+        return "replied"
+    return f"said {run.outcome.category}" if run.outcome.category else "listed passages"
+
+
+def spent(run: Run) -> list[str]:
+    return [str(len(run.calls)), f"{sum(run.tokens):,}", f"{run.seconds:.1f} s"]

@@ -1,0 +1,25 @@
+"""Files from the Hugging Face hub. The client is imported only when something is missing."""
+
+from pathlib import Path
+
+from shared import settings
+from shared.errors import LadderError
+
+
+def download(repository: str, revision: str | None, patterns: list[str]) -> Path:
+    """The folder that holds these files, in the hub's own cache."""
+    settings.load_dotenv()
+    import huggingface_hub
+
+    huggingface_hub.logging.set_verbosity_error()
+    try:
+        found = huggingface_hub.snapshot_download(
+            repository, revision=revision, allow_patterns=patterns
+        )
+    except Exception as error:  # Its errors have no common base: HTTP, disk, offline, bad name.
+        cause = str(error).strip().partition("\n")[0][:160]
+        raise LadderError(
+            f"Can't download {repository} ({cause}). Check the name, your disk space and that "
+            "huggingface.co can be reached, then run `ladder doctor --download`."
+        ) from error
+    return Path(found)

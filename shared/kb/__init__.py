@@ -1,0 +1,1 @@
+"""Knowledge bases: from files, through passages, to a store and its keyword index."""

@@ -1,0 +1,72 @@
+"""Text to vectors, with all-MiniLM-L6-v2: kept loaded, at full precision, barely padded."""
+
+import shutil
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from shared import settings, trace
+from shared.downloads import download
+from shared.files import replacing
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+FILES = {"tokenizer.json": "1 MB", "onnx/model.onnx": "90 MB"}
+DIMENSIONS = 384
+MAX_TOKENS = 256
+BATCH = 8
+
+
+def path_of(name: str) -> Path:
+    return settings.cache_folder() / "all-MiniLM-L6-v2" / name
+
+
+def fetch(name: str) -> Path:
+    path = path_of(name)
+    if not path.exists():
+        trace.emit("notice", f"Fetching the embedder's {name} ({FILES[name]}), once.")
+        with replacing(path) as draft:
+            shutil.copyfile(download(REPOSITORY, REVISION, [name]) / name, draft)
+    return path
+
+
+@cache
+def tokenizer() -> Tokenizer:
+    loaded = Tokenizer.from_file(str(fetch("tokenizer.json")))
+    loaded.no_padding()  # The file asks for both, at 128 tokens.
+    loaded.no_truncation()
+    return loaded
+
+
+@cache
+def _session() -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    path = str(fetch("onnx/model.onnx"))
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def count_tokens(text: str) -> int:
+    return len(tokenizer().encode(text, add_special_tokens=False))
+
+
+def embed(texts: Sequence[str]) -> NDArray[np.float32]:
+    """A unit vector for each text. Passages always fit; a very long query is read in part."""
+    encoded = [text.ids[:MAX_TOKENS] for text in tokenizer().encode_batch_fast(list(texts))]
+    by_length = sorted(range(len(texts)), key=lambda row: len(encoded[row]))
+    vectors = np.empty((len(texts), DIMENSIONS), np.float32)
+    for start in range(0, len(texts), BATCH):
+        rows = by_length[start : start + BATCH]
+        ids = np.zeros((len(rows), len(encoded[rows[-1]])), np.int64)
+        for line, row in zip(ids, rows, strict=True):
+            line[: len(encoded[row])] = encoded[row]
+        mask = (ids > 0).astype(np.int64)
+        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
+        vectors[rows] = (_session().run(None, inputs)[0] * mask[:, :, None]).sum(axis=1)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors

@@ -1,0 +1,140 @@
+"""The same store as stage 6's, in Pinecone, which embeds the text for us (the Records API)."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pinecone
+
+from shared import settings, trace
+from shared.domain import Passage
+from shared.errors import LadderError
+from shared.kb.chunks import PREFIX
+
+INDEX = "user-support"
+# Each model spreads its similarities differently: e5 calls almost anything 0.7 alike.
+FLOORS = {"llama-text-embed-v2": 0.20, "multilingual-e5-large": 0.80}
+VERSION = "ladder-version"  # The id of a record that no search may return.
+UPSERT_BATCH = 96
+WAIT_SECONDS = 120
+
+
+@contextmanager
+def explaining() -> Iterator[None]:
+    try:
+        yield
+    except pinecone.PineconeError as error:
+        remedies: dict[type, str] = {
+            pinecone.UnauthorizedError: "Check PINECONE_API_KEY",
+            pinecone.RateLimitError: "Wait a minute, or see if the month's allowance is spent",
+            pinecone.PineconeTimeoutError: "A new index may need longer, so try again",
+        }
+        remedy = remedies.get(type(error), "Check your network and the Pinecone console")
+        raise LadderError(
+            f"Pinecone failed: {settings.redact(str(error))[:200]}. {remedy}, or unset LADDER_STORE."
+        ) from error
+
+
+class PineconeStore:
+    @explaining()
+    def __init__(self, kb: str) -> None:
+        client = pinecone.Pinecone(settings.key("PINECONE_API_KEY", "https://app.pinecone.io"))
+        described = _ready_index(client)
+        if described.embed is None:
+            raise LadderError(
+                f"The Pinecone index '{INDEX}' was made for the Documents API or for plain vectors, "
+                "and this course uses the Records API. Use a key for another project, or delete "
+                "that index and it will be created again."
+            )
+        if described.embed.model not in FLOORS or described.embed.metric not in (None, "cosine"):
+            known = " or ".join(FLOORS)
+            raise LadderError(f"The Pinecone index '{INDEX}' must use {known}, with cosine.")
+        self.field = (described.embed.field_map or {})["text"]  # The one that gets embedded.
+        self.floor = FLOORS[described.embed.model]
+        self.address = str(described.host)
+        self.index: Any = client.index(host=self.address)
+        self.namespace = f"ladder-{kb}"
+
+    @explaining()
+    def add(self, passages: Sequence[Passage]) -> None:
+        records = [{"_id": p.id, **p.metadata, self.field: p.content} for p in passages]
+        for start in range(0, len(records), UPSERT_BATCH):
+            batch = records[start : start + UPSERT_BATCH]
+            self.index.upsert_records(namespace=self.namespace, records=batch)
+
+    @explaining()
+    def nearest(self, query: str, access: list[str], limit: int) -> list[Passage]:
+        found = self.index.search(
+            namespace=self.namespace,
+            inputs={"text": query},
+            filter={"access": {"$in": access}},
+            top_k=limit,
+        )
+        hits = [hit for hit in found.result.hits if hit.id.startswith(PREFIX)]
+        return [self._passage(hit.id, hit.fields, hit.score) for hit in hits]
+
+    @explaining()
+    def delete(self, ids: Sequence[str]) -> None:
+        self.index.delete(ids=list(ids), namespace=self.namespace)
+
+    def everything(self) -> Iterator[Passage]:
+        with explaining():
+            for page in self.index.list(prefix=PREFIX, namespace=self.namespace):
+                for name, fields in self._fetch([item.id for item in page.vectors]).items():
+                    yield self._passage(name, fields)
+
+    @explaining()
+    def is_empty(self) -> bool:
+        return not self.index.describe_index_stats().total_vector_count
+
+    @explaining()
+    def version(self) -> str:
+        return str(self._fetch([VERSION]).get(VERSION, {}).get(self.field, ""))
+
+    @explaining()
+    def set_version(self, version: str) -> None:
+        """Writes become visible late, but in order: once this one shows, all before it do."""
+        record = {"_id": VERSION, self.field: version}
+        before, deadline = None, time.monotonic() + WAIT_SECONDS
+        while (seen := self.version()) != version:
+            if seen != before:  # The first time round, or another writer has just replaced ours.
+                self.index.upsert_records(namespace=self.namespace, records=[record])
+                trace.emit("waiting", "waiting for Pinecone to show the new records")
+            before = seen
+            if time.monotonic() > deadline:
+                raise LadderError("Pinecone has not shown our writes yet. Run `ladder ingest` again.")
+            time.sleep(0.25)
+
+    def close(self) -> None:
+        self.index.close()
+
+    def _fetch(self, ids: list[str]) -> dict[str, Any]:
+        try:
+            found = self.index.fetch(ids=ids, namespace=self.namespace).vectors if ids else {}
+        except pinecone.NotFoundError:  # The namespace doesn't exist until its first write.
+            return {}
+        return {name: record.metadata for name, record in found.items()}
+
+    def _passage(self, name: str, fields: Mapping[str, Any], score: float = 0) -> Passage:
+        known = {key: fields[key] for key in Passage._fields if key in fields}
+        numbers = {key: int(fields[key]) for key in ("page", "parts")}  # They return as floats.
+        text = fields[self.field].partition("\n")[2]
+        return Passage(**{**known, **numbers, "id": name, "text": text, "score": score})
+
+
+def _ready_index(client: pinecone.Pinecone) -> pinecone.IndexModel:
+    if not client.indexes.exists(INDEX):
+        trace.emit("notice", f"Creating the Pinecone index '{INDEX}'.")
+        embed = {"model": "llama-text-embed-v2", "field_map": {"text": "text"}}
+        with suppress(pinecone.ConflictError):  # A classmate got there first.
+            client.indexes.create_for_model(
+                name=INDEX, cloud="aws", region="us-east-1", embed=embed, timeout=-1
+            )
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not (described := client.indexes.describe(INDEX)).status.ready:
+        trace.emit("waiting", "waiting for the Pinecone index to be ready", quiet=True)
+        if time.monotonic() > deadline:
+            raise LadderError(f"The Pinecone index '{INDEX}' is not ready yet. Try again soon.")
+        time.sleep(0.5)
+    return described

@@ -1,0 +1,197 @@
+"""Tool calling for a small model, which makes one constrained decision well but can't run a loop.
+
+It plans once: which tools does this request need? Then it fills in each call under that tool's
+schema, and at last it writes the reply. It knows nothing about support. Tools, instructions and
+worked examples all come from the request, where an example is a line of the system message:
+
+    "what the user said" -> what to answer
+
+An answer that names tools is a plan: `a, b` calls both at once, `a, then b` fills in b from a's
+result, `a, maybe b` decides on b after seeing that result, and `none` calls nothing. Any other
+answer is an example of a reply.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from shared.llm.engine import Engine, Text, Turn, json_grammar
+from shared.llm.recordings import Json
+
+EXAMPLE = re.compile(r'^"(.+?)" -> ([^\n]+)\n?', re.M | re.S)
+PLAN = re.compile(r"none|[a-z]\w*(, (then |maybe )?\w+)+")
+CAME_TO_NOTHING = re.compile(r'\W*$|\W*(error|nothing)\b', re.I)
+TURNS_REMEMBERED = 2
+
+
+@dataclass
+class Exchange:
+    """Something that the user said, and what followed."""
+
+    said: str
+    calls: list[Json] = field(default_factory=list)
+    results: list[str] = field(default_factory=list)
+    reply: str = ""
+
+    @property
+    def called(self) -> list[str]:
+        return [call["name"] for call in self.calls]
+
+
+def complete(engine: Engine, body: Json) -> Json:
+    if body.get("tools") and engine.calls_tools:
+        return engine.chat(body)
+    return Step(engine, body).respond()
+
+
+class Step:
+    """One request. It keeps no state between requests: the messages say how far we have come."""
+
+    def __init__(self, engine: Engine, body: Json) -> None:
+        self.engine, self.body = engine, body
+        self.spent: list[Text] = []
+        self.tools = {tool["function"]["name"]: tool["function"] for tool in body.get("tools", [])}
+        self.choice = body.get("tool_choice", "auto")
+        *earlier, self.now = _exchanges(body["messages"])
+        self.earlier = earlier[-TURNS_REMEMBERED:] if self.tools else earlier
+
+        # The first system message is constant, so llama.cpp's reading of it is kept on disk.
+        # Later ones are facts about this request, and never are.
+        system = [_text(m) for m in body["messages"] if m["role"] == "system"] or [""]
+        first = next((n for n, text in enumerate(system) if EXAMPLE.search(text)), 0)
+        self.facts = system[first + 1 :]
+        self.instructions = EXAMPLE.sub("", system[first]).strip()
+        examples = EXAMPLE.findall(system[first])
+        self.plans = [(said, answer) for said, answer in examples if self._is_plan(answer)]
+        self.replies = [example for example in examples if example not in self.plans]
+
+    def _is_plan(self, answer: str) -> bool:
+        return bool(self.tools) and (answer in self.tools or bool(PLAN.fullmatch(answer)))
+
+    def respond(self) -> Json:
+        plan = self.plan() if self.tools and self.choice != "none" else ""
+        message: Json = {"role": "assistant"}
+        if calls := self.next_calls(plan):
+            message["tool_calls"] = [
+                {"id": f"call_{len(self.body['messages'])}_{n}", "type": "function", "function": c}
+                for n, c in enumerate(calls)
+            ]
+        else:
+            message["content"] = self.reply()
+        finish = "length" if any(t.cut_off for t in self.spent) else "tool_calls" if calls else "stop"
+        read, written = sum(t.read for t in self.spent), sum(t.written for t in self.spent)
+        return {
+            "id": "embedded",
+            "object": "chat.completion",
+            "created": 0,
+            "model": self.engine.name,
+            "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+            "usage": {
+                "prompt_tokens": read,
+                "completion_tokens": written,
+                "total_tokens": read + written,
+            },
+            "x_plan": "" if self.now.calls else plan,
+        }
+
+    def plan(self) -> str:
+        if isinstance(self.choice, dict):
+            return str(self.choice["function"]["name"])
+        menu = "\n".join(f"{name}: {tool.get('description', '')}" for name, tool in self.tools.items())
+        task = f"Tools:\n{menu}\n\nList the tools that each message needs, and no others."
+        constant = _turns(f"{self.instructions}\n\n{task}", self.plans)
+        earlier = [(e.said, ", ".join(dict.fromkeys(e.called)) or "none") for e in self.earlier]
+        names = " | ".join(json.dumps(name) for name in self.tools)
+        none = "" if self.choice == "required" else '"none" | '
+        grammar = f'root ::= {none}tool (", " ("then " | "maybe ")? tool){{0,2}}\ntool ::= {names}'
+        turns = (*_turns("", earlier), ("user", self.now.said))
+        if not self.now.calls:
+            _planned.cache_clear()
+        plan = _planned(self.engine, constant, turns, grammar)
+        if not self.now.calls:  # Later steps of this turn remember it, at no cost.
+            self.spent.append(plan)
+        return plan.text
+
+    def next_calls(self, plan: str) -> list[Json]:
+        steps = [step for step in dict.fromkeys(plan.split(", ")) if step not in ("", "none")]
+        done = self.now.called
+        if due := [name for name in steps if name in self.tools and name not in done]:
+            return [self.fill(name) for name in due]
+        for call, result in zip(self.now.calls, self.now.results, strict=False):
+            name = call["name"]
+            if CAME_TO_NOTHING.match(result) and done.count(name) == 1 and name in self.tools:
+                again = self.fill(name, f"{call['arguments']} gave: {result}\nUse other words.")
+                if again != call:
+                    return [again]
+        for when, _, name in (step.rpartition(" ") for step in steps):
+            if name not in done and (when == "then" or self.condition_is_met()):
+                return [self.fill(name)]
+        return []
+
+    def fill(self, name: str, advice: str = "") -> Json:
+        tool = self.tools[name]
+        schema = tool.get("parameters") or {"type": "object", "properties": {}}
+        fields = [f"{k}: {v.get('description', v.get('type'))}" for k, v in schema["properties"].items()]
+        task = "\n".join(
+            [f"Write the arguments for {name} as JSON. {tool.get('description', '')}", *fields]
+        )
+        earlier = [f"Earlier message: {exchange.said}" for exchange in self.earlier[-1:]]
+        results = [] if advice else self.now.results
+        lines = [*self.facts, *earlier, *results, f"Message: {self.now.said}", advice]
+        grammar = json_grammar({"additionalProperties": False, **schema})
+        return {"name": name, "arguments": self.ask(_turns(task), lines, grammar)}
+
+    def condition_is_met(self) -> bool:
+        task = "The user asked for something on a condition. Say whether the facts meet it."
+        lines = ["Facts:", *self.now.results, f"Message: {self.now.said}", "Is the condition met?"]
+        return self.ask(_turns(task), lines, 'root ::= "Yes" | "No"') == "Yes"
+
+    def reply(self) -> str:
+        wanted = self.body.get("response_format") or {"type": "text"}
+        schema = wanted.get("json_schema", {}).get("schema", {"type": "object"})
+        grammar = "" if wanted["type"] == "text" else json_grammar(schema)
+        # A small model heeds notes best just before the question.
+        notes = [*self.facts, *dict.fromkeys(self.now.results)]
+        lines = ["Notes:", *notes, f"Message: {self.now.said}"] if notes else [self.now.said]
+        earlier = _turns("", [(exchange.said, exchange.reply) for exchange in self.earlier])
+        return self.ask(_turns(self.instructions, self.replies), lines, grammar, earlier)
+
+    def ask(
+        self, constant: tuple[Turn, ...], lines: list[str], grammar: str, earlier: tuple[Turn, ...] = ()
+    ) -> str:
+        turns = [*earlier, ("user", "\n".join(filter(None, lines)))]
+        limit = self.body["max_completion_tokens"]
+        self.spent.append(self.engine.generate(constant, turns, limit, grammar))
+        return self.spent[-1].text
+
+
+@lru_cache(maxsize=1)
+def _planned(engine: Engine, constant: tuple[Turn, ...], turns: tuple[Turn, ...], grammar: str) -> Text:
+    return engine.generate(constant, turns, 100, grammar)
+
+
+def _turns(system: str, pairs: Sequence[tuple[str, str]] = ()) -> tuple[Turn, ...]:
+    turns = [("system", system)] if system else []
+    for said, answer in pairs:
+        turns += [("user", said), ("assistant", answer)]
+    return tuple(turns)
+
+
+def _text(message: Json) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(p.get("text", "") for p in content)
+
+
+def _exchanges(messages: list[Json]) -> list[Exchange]:
+    exchanges: list[Exchange] = []
+    for message in messages:
+        if message["role"] == "user":
+            exchanges.append(Exchange(_text(message)))
+        elif message["role"] == "tool":
+            exchanges[-1].results.append(_text(message))
+        elif message["role"] == "assistant" and exchanges:
+            exchanges[-1].calls += [call["function"] for call in message.get("tool_calls", [])]
+            exchanges[-1].reply = _text(message)
+    return exchanges or [Exchange("")]

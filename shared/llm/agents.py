@@ -1,0 +1,61 @@
+"""Pydantic AI on our transport, our tools and our audit log."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+import pydantic_ai
+from groq import AsyncGroq
+from pydantic_ai import RunContext, Tool, ToolCallPart, ToolReturnPart
+from pydantic_ai.models.groq import GroqModel
+from pydantic_ai.providers.groq import GroqProvider
+
+from shared import rules
+from shared.domain import Ticket
+from shared.llm import MODEL, NO_KEY
+from shared.llm.transport import Transport
+
+pydantic_ai.BANNER_ENABLED = False  # This turns off its update check too.
+
+_client = AsyncGroq(
+    api_key=NO_KEY, max_retries=0, http_client=httpx.AsyncClient(transport=Transport())
+)
+model = GroqModel(
+    MODEL,
+    provider=GroqProvider(groq_client=_client),
+    # By default it puts 120 words of its own ahead of our instructions, on every request.
+    settings={"temperature": 0, "framing_announcement": "when_needed"},
+)
+
+
+def as_tool(tool: rules.Tool) -> Tool[Ticket]:
+    """Offer a desk tool to an agent. Its first argument, the ticket, comes from `ctx.deps`."""
+
+    def call(ctx: RunContext[Ticket], **arguments: Any) -> str:
+        return tool(ctx.deps, **arguments)
+
+    context, _ = inspect.signature(call).parameters.values()
+    _, *theirs = inspect.signature(tool, eval_str=True).parameters.values()
+    call.__signature__ = inspect.Signature([context, *theirs])  # type: ignore[attr-defined]
+    call.__annotations__ = {p.name: p.annotation for p in (context, *theirs)}
+    call.__doc__ = tool.__doc__
+    return Tool(call, name=tool.__name__, sequential=True)
+
+
+@contextmanager
+def auditing(ticket: Ticket, searches: tuple[str, ...]) -> Iterator[None]:
+    """Audit the calls that Pydantic AI turns away, which never reach the desk's own rules."""
+    with pydantic_ai.capture_run_messages() as messages:
+        try:
+            yield
+        finally:
+            parts = [part for message in messages[len(ticket.history) :] for part in message.parts]
+            results = {p.tool_call_id: p for p in parts if isinstance(p, ToolReturnPart)}
+            for call in parts:
+                if isinstance(call, ToolCallPart) and call.tool_name not in searches:
+                    result = results.get(call.tool_call_id)
+                    if result is None or result.outcome != "success":
+                        problem = result.model_response_str() if result else "it was not run."
+                        rules.reject(ticket, call.tool_name, call.args_as_json_str(), problem)

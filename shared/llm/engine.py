@@ -1,0 +1,153 @@
+"""llama.cpp in this process, and its memory of the prompts' constant beginnings."""
+
+import atexit
+import os
+import re
+import secrets
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+import xllamacpp
+
+from shared import models, settings, trace
+from shared.errors import LadderError
+from shared.llm import weights
+from shared.llm.recordings import Json, digest, model_label
+from shared.llm.transport import too_long
+
+PREFIX_CACHE_BYTES = 1_000_000_000
+Turn = tuple[str, str]  # A role and its text.
+
+
+class Text(NamedTuple):
+    text: str
+    read: int  # Tokens in the prompt.
+    written: int
+    cut_off: bool
+
+
+class Engine:
+    def __init__(self, model: str, path: Path) -> None:
+        self.name = model_label(model)
+        self.prefixes = settings.cache_folder() / "prefixes"
+        self.prefixes.mkdir(exist_ok=True)
+        self._identity = [self.name, path.stat().st_mtime_ns, xllamacpp.__version__]
+        self._current = ""  # The prefix that llama.cpp holds now.
+        self._lock = threading.Lock()
+
+        key = secrets.token_hex()  # llama.cpp listens on a loopback port. Only we may use it.
+        params = xllamacpp.CommonParams()
+        params.model.path = str(path)
+        params.n_ctx = models.EMBEDDED_CONTEXT
+        params.n_batch = 128  # It notices Ctrl-C between batches.
+        params.n_parallel = 1
+        params.cache_ram_mib = 0
+        params.slot_save_path = f"{self.prefixes}{os.sep}"
+        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE  # Mapped, it counts twice.
+        params.api_keys = [key]
+        params.ui = params.warmup = params.fit_params = False
+        params.verbosity = -1
+        try:
+            self._server = xllamacpp.Server(params)
+        except RuntimeError as error:
+            raise LadderError(
+                f"llama.cpp can't load {path}. Check that it is a whole GGUF file and that "
+                "3 GB of memory is free; delete it if it is ours, and it will be built again."
+            ) from error
+        self._http = httpx.Client(
+            base_url=self._server.listening_address,
+            headers={"Authorization": f"Bearer {key}"},
+            transport=httpx.HTTPTransport(verify=False),  # Plain HTTP: skip loading certificates.
+            timeout=None,
+        )
+        atexit.register(self._http.close)
+        abilities = self._http.get("/props").json().get("chat_template_caps", {})
+        self.calls_tools = model not in models.CONVERTIBLE and bool(abilities.get("supports_tools"))
+
+    def generate(
+        self, constant: Sequence[Turn], turns: Sequence[Turn], limit: int, grammar: str = ""
+    ) -> Text:
+        """Continue `constant` + `turns`. Only `constant` is ever written to disk."""
+        prompt = self._render([*constant, *turns])
+        tokens = self._post("/tokenize", content=prompt, add_special=True)["tokens"]
+        if len(tokens) + min(limit, 100) > models.EMBEDDED_CONTEXT:
+            raise too_long(f"{len(tokens):,} and room for a reply", models.EMBEDDED_CONTEXT)
+        with self._lock:
+            if constant:
+                self._recall(self._render([*constant, ("user", "\ue000")]).partition("\ue000")[0])
+            result = self._post(
+                "/completion", prompt=tokens, n_predict=limit, grammar=grammar, temperature=0
+            )
+        cut_off = result["stop_type"] == "limit"
+        return Text(result["content"].strip(), len(tokens), result["tokens_predicted"], cut_off)
+
+    def chat(self, body: Json) -> Json:
+        """llama.cpp's own chat endpoint, for a model whose template has tool calling."""
+        with self._lock:
+            self._current = ""
+            return self._post("/v1/chat/completions", **body)
+
+    def _render(self, turns: Sequence[Turn]) -> str:
+        # A customer who types <|end_of_text|> has typed text, and has not ended their turn.
+        messages = [{"role": role, "content": text.replace("<|", "< |")} for role, text in turns]
+        return str(self._post("/apply-template", messages=messages)["prompt"])
+
+    def _recall(self, prefix: str) -> None:
+        """Have llama.cpp hold this prefix, from disk if any earlier run has read it."""
+        if prefix == self._current:
+            return
+        file = self.prefixes / f"{digest([self._identity, prefix])}.bin"
+        restore = {"filename": file.name}
+        if file.exists() and self._http.post("/slots/0?action=restore", json=restore).is_success:
+            file.touch()
+        else:
+            trace.emit("waiting", "reading the instructions (slow once, then kept)")
+            self._post("/slots/0?action=erase")
+            self._post("/completion", prompt=prefix, n_predict=0)
+            draft = file.with_suffix(f".{os.getpid()}.part")
+            self._post("/slots/0?action=save", filename=draft.name)
+            draft.replace(file)
+            self._trim()
+        self._current = prefix
+
+    def _trim(self) -> None:
+        total = 0
+        for file in sorted(self.prefixes.iterdir(), key=os.path.getmtime, reverse=True):
+            total += file.stat().st_size
+            if total > PREFIX_CACHE_BYTES:
+                file.unlink(missing_ok=True)
+
+    def _post(self, path: str, **body: Any) -> Json:
+        response = self._http.post(path, json=body)
+        result: Json = response.json()
+        if response.is_error:
+            error = result["error"]
+            if error.get("type") == "exceed_context_size_error":
+                raise too_long(f"{error['n_prompt_tokens']:,}", models.EMBEDDED_CONTEXT)
+            raise LadderError(f"The embedded model failed: {error['message']}. Try another request.")
+        return result
+
+
+def json_grammar(schema: Json) -> str:
+    """A grammar for JSON of this schema, on one line: every token of indentation costs time."""
+    # Wheels compile schemas with llguidance and source builds may not, so tell both.
+    compact = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
+    grammar: str = xllamacpp.json_schema_to_grammar({**schema, "x-guidance": compact})
+    return re.sub(r"(?m)^space ::= .*$", 'space ::= " "?', grammar)
+
+
+_loaded: dict[str, Engine] = {}
+_loading = threading.Lock()
+
+
+def load(model: str) -> Engine:
+    """The engine, loaded once for the process."""
+    with _loading:
+        if model not in _loaded:
+            path = weights.fetch(model)
+            trace.emit("waiting", f"loading {model_label(model)}")
+            _loaded[model] = Engine(model, path)
+        return _loaded[model]

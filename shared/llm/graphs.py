@@ -1,0 +1,65 @@
+"""LangGraph on our transport. It is an optional extra."""
+
+import json
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from itertools import pairwise
+from typing import Any
+
+import httpx
+from pydantic import SecretStr
+
+from shared import settings
+from shared.domain import Call, Ticket
+from shared.errors import MissingExtra
+from shared.llm import MODEL, NO_KEY
+from shared.llm.transport import Transport
+
+try:
+    from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+    from langchain_groq import ChatGroq
+    from langgraph.checkpoint.sqlite import SqliteSaver
+except ImportError:
+    raise MissingExtra(
+        'Error: This side trip needs LangGraph. In the project\'s folder, run pip install -e ".[langgraph]"'
+        " or use `uv run --extra langgraph`."
+    ) from None
+
+HISTORY_CHARACTERS = 4000
+
+chat_model = ChatGroq(
+    model=MODEL,
+    api_key=SecretStr(NO_KEY),
+    temperature=0,
+    max_retries=0,
+    http_client=httpx.Client(transport=Transport()),
+    http_async_client=httpx.AsyncClient(transport=Transport()),
+)
+
+
+def checkpoints(ticket: Ticket) -> AbstractContextManager[SqliteSaver]:
+    """On disk for a named thread. Otherwise the run starts afresh, like any stage."""
+    path = settings.home() / "langgraph.sqlite" if ticket.thread else ":memory:"
+    return SqliteSaver.from_conn_string(str(path))
+
+
+def calls_in(message: AnyMessage) -> list[tuple[str, Call]]:
+    """A message's calls with their ids, broken ones too: those also need a result."""
+    if not isinstance(message, AIMessage):
+        return []
+    calls: list[Any] = [{**call, "args": json.dumps(call["args"])} for call in message.tool_calls]
+    return [(c["id"], Call(c["name"], c["args"])) for c in calls + message.invalid_tool_calls]
+
+
+def recent(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """This turn, after as many finished turns as fit. Turns are kept or dropped whole."""
+    starts = [n for n, message in enumerate(messages) if isinstance(message, HumanMessage)]
+    kept, room = list(messages[starts[-1] :]), HISTORY_CHARACTERS
+    for start, end in reversed(list(pairwise(starts))):
+        turn = messages[start:end]
+        if isinstance(turn[-1], AIMessage) and not calls_in(turn[-1]):
+            room -= sum(len(message.text) for message in turn)
+            if room < 0:
+                break
+            kept[:0] = turn
+    return kept

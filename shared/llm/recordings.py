@@ -1,0 +1,103 @@
+"""Real responses, kept by request and by model. Nobody writes or edits one."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from shared import settings
+from shared.errors import LadderError
+from shared.files import replacing
+
+Json = dict[str, Any]
+FORMAT = 1
+MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
+
+
+class Recording(NamedTuple):
+    model: str
+    date: str
+    seconds: float  # How long the model took.
+    request: Json  # As it was sent.
+    response: Json
+
+
+def normalise(body: Json) -> Json:
+    """The request without what varies by SDK or by run, and without fields that Groq refuses."""
+    ids: dict[str, str] = {}
+
+    def clean(message: Json) -> Json:
+        kept = {name: message[name] for name in MESSAGE_FIELDS if message.get(name) is not None}
+        calls = [
+            {**call, "id": ids.setdefault(call["id"], f"call_{len(ids) + 1}")}
+            for call in kept.pop("tool_calls", [])
+        ]
+        if "tool_call_id" in kept:
+            kept["tool_call_id"] = ids.get(kept["tool_call_id"], kept["tool_call_id"])
+        return {**kept, "tool_calls": calls} if calls else kept
+
+    request = {k: v for k, v in body.items() if v is not None and k not in ("model", "n", "stream")}
+    return {**request, "messages": [clean(message) for message in body["messages"]]}
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def model_label(model: str) -> str:
+    """A model's name as it is shown and recorded: a file goes without its folders."""
+    return Path(model).name if model.lower().endswith(".gguf") else model
+
+
+def file_name(request: Json, model: str) -> str:
+    """With no model, a pattern that matches any."""
+    return f"{digest(request)}-{digest(model_label(model))[:6] if model else '*'}.json"
+
+
+def find(request: Json, model: str, folders: Sequence[Path]) -> Recording | None:
+    name = file_name(request, model)
+    for folder in folders:
+        if paths := sorted(folder.glob(name), key=os.path.getmtime):
+            return load(paths[-1])
+    return None
+
+
+def load(path: Path) -> Recording:
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved.pop("format") > FORMAT:
+            raise LadderError(f"{path} was recorded by a newer agent-ladder. Upgrade to use it.")
+        return Recording(**saved)
+    except (ValueError, TypeError, KeyError) as error:
+        raise LadderError(f"The recording {path} is damaged. Delete it and record again.") from error
+
+
+def save(recording: Recording, request: Json, folder: Path) -> None:
+    text = json.dumps({"format": FORMAT, **recording._asdict()}, indent=1)
+    with replacing(folder / file_name(request, recording.model)) as draft:
+        draft.write_text(settings.redact(text) + "\n", encoding="utf-8")
+
+
+def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
+    """Say how this request differs from the recorded one that starts most like it."""
+    if model and (other := find(request, "", folders)):
+        difference = f"it was recorded from {other.model}, and LADDER_MODEL is {model}"
+    else:
+        ours = _outline(request)
+        outlines = [_outline(load(p).request) for folder in folders for p in folder.glob("*.json")]
+        same = max((len(os.path.commonprefix([ours, other])) for other in outlines), default=0)
+        difference = f"it first differs at {ours[max(same - 20, 0) : same + 40]!r}"
+        if same == len(ours):
+            difference = "its options differ"
+    return LadderError(
+        f"There is no recording of this request: {difference}. To go live, set LADDER_LLM=auto "
+        "(`ladder eval` takes --live). If you changed a prompt, `ladder record --shipped` "
+        "records just what is missing."
+    )
+
+
+def _outline(request: Json) -> str:
+    said = [str(m.get("content") or m.get("tool_calls")) for m in request["messages"]]
+    return " | ".join([*said, json.dumps(request.get("tools", ""))])

@@ -1,0 +1,76 @@
+"""Getting the embedded model's file: ask, download, and convert, once."""
+
+import sys
+import threading
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from shared import models, settings, trace
+from shared.downloads import download
+from shared.errors import LadderError
+from shared.files import replacing
+
+
+def path_of(model: str) -> Path:
+    """Where this model's GGUF file is, or will be."""
+    if model in models.CONVERTIBLE:
+        return settings.cache_folder() / f"{model.replace('/', '--')}-Q4_0.gguf"
+    local = Path(model).expanduser()
+    on_hub = not local.is_absolute() and model.count("/") >= 2 and not Path(local.parts[0]).exists()
+    return settings.cache_folder() / model.replace("/", "--") if on_hub else local
+
+
+def fetch(model: str, ask: bool = True) -> Path:
+    """The model's file. Another process doing the same is waited for, and Ctrl-C is safe."""
+    path = path_of(model)
+    if path.is_file():
+        return path
+    if path.parent != settings.cache_folder():
+        raise LadderError(f"There is no file {path}. Check LADDER_MODEL.")
+    weights = models.CONVERTIBLE.get(model)
+    size = f"a {weights.gigabytes} GB download" if weights else "a download, often of some GB"
+    trace.emit("notice", f"This needs the embedded model, {model}: {size} from huggingface.co, once.")
+    if ask:
+        _consent()
+    lock = FileLock(f"{path}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        trace.emit("notice", "Another process is fetching it. Waiting for that one.")
+        lock.acquire()
+    try:
+        if not path.is_file():
+            _build(model, path)
+    finally:
+        lock.release()
+    return path
+
+
+def _consent() -> None:
+    # The page's runs, which are not on the main thread, have nobody at the terminal to ask.
+    someone_there = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
+    if not someone_there or threading.current_thread().name.startswith("page"):
+        return
+    import typer
+
+    other_way = "The other way is a free key from https://console.groq.com/keys, as GROQ_API_KEY."
+    if not typer.confirm(f"{other_way}\nDownload the model?", default=True, err=True):
+        raise LadderError(f"Nothing was downloaded. {other_way}")
+
+
+def _build(model: str, path: Path) -> None:
+    for leftover in path.parent.glob(f"{path.name}.*.part"):  # From a process that was killed.
+        leftover.unlink()
+    with replacing(path) as draft:
+        if weights := models.CONVERTIBLE.get(model):
+            from shared.llm.convert import convert
+
+            folder = download(model, weights.revision, ["*.safetensors", "*config.json", "tok*.json"])
+            convert(folder, draft, weights.pre_tokenizer)
+        else:
+            owner, name, file = model.split("/", 2)
+            source = download(f"{owner}/{name}", None, [file]) / file
+            if not source.is_file():
+                raise LadderError(f"{owner}/{name} has no file {file}. Check LADDER_MODEL.")
+            draft.hardlink_to(source.resolve())

@@ -1,0 +1,87 @@
+"""The desk's tools, written once. Each docstring is also what a model reads about the tool."""
+
+import secrets
+from datetime import timedelta
+
+from shared.desk import Desk, describe_invoice
+from shared.domain import Ticket
+from shared.rules import Result, Tool, desk_tool
+
+LINK_MINUTES = 30
+RESETS_PER_HOUR = 3
+MAX_ISSUE_CHARACTERS = 2000
+
+
+@desk_tool
+def reset_password(ticket: Ticket, username: str) -> Result:
+    """Email a password reset link to a user who can't sign in or is locked out."""
+    desk = ticket.desk
+    if desk.rows("SELECT 1 FROM users WHERE username = ? AND locked", username):
+        return Result(
+            "pending_approval",
+            "The account is locked, so an administrator must approve the reset first. "
+            f"Request {_request_approval(ticket, username)} is waiting for approval.",
+            "A locked account's reset waits for an administrator.",
+        )
+    hour_ago = (desk.now() - timedelta(hours=1)).isoformat()
+    recent = desk.rows("SELECT 1 FROM outbox WHERE username = ? AND sent > ?", username, hour_ago)
+    if len(recent) >= RESETS_PER_HOUR:
+        rule = f"An account gets {RESETS_PER_HOUR} resets an hour."
+        return Result("refused", "Too many reset links were asked for. Try in an hour.", rule)
+    return Result("done", send_link(desk, username), "An active account gets its link at once.")
+
+
+@desk_tool
+def get_invoice(ticket: Ticket, username: str) -> Result:
+    """Fetch a user's latest invoice, with its amount and whether it is paid."""
+    latest = "SELECT * FROM invoices WHERE username = ? ORDER BY issued DESC LIMIT 1"
+    invoices = ticket.desk.rows(latest, username)
+    text = describe_invoice(invoices[0]) if invoices else f"{username} has no invoices yet."
+    return Result("done", text, "An invoice goes to its owner or to staff.")
+
+
+@desk_tool
+def create_support_ticket(ticket: Ticket, username: str, issue: str) -> Result:
+    """Open a ticket about a fault or a complaint that a person must look into."""
+    if not 0 < len(issue.strip()) <= MAX_ISSUE_CHARACTERS:
+        text = f"Describe the issue in 1 to {MAX_ISSUE_CHARACTERS} characters."
+        return Result("refused", text, "A ticket says what is wrong.")
+    desk, rule = ticket.desk, "One request opens one ticket."
+    same_request = "SELECT id FROM tickets WHERE run = ? AND username = ?"
+    for (number,) in desk.rows(same_request, ticket.run, username):
+        desk.rows("UPDATE tickets SET issue = issue || ? WHERE id = ?", f"\n{issue}", number)
+        return Result("done", f"This was added to ticket {number}.", rule)
+    number = desk.insert("tickets", username=username, issue=issue, run=ticket.run)
+    return Result("done", f"Ticket {number} was opened for the support team.", rule)
+
+
+TOOLS: dict[str, Tool] = {
+    tool.__name__: tool for tool in (reset_password, get_invoice, create_support_ticket)
+}
+
+
+def send_link(desk: Desk, username: str) -> str:
+    """Put a link in the outbox. Its token is never returned, so no model or screen can see it."""
+    [(email,)] = desk.rows("SELECT email FROM users WHERE username = ?", username)
+    desk.insert(
+        "outbox",
+        username=username,
+        email=email,
+        link=f"https://fernway.example/reset/{secrets.token_urlsafe()}",
+        sent=desk.now().isoformat(),
+        expires=(desk.now() + timedelta(minutes=LINK_MINUTES)).isoformat(),
+    )
+    return f"A reset link was emailed to {username}. It expires in {LINK_MINUTES} minutes."
+
+
+def _request_approval(ticket: Ticket, username: str) -> int:
+    waiting = "SELECT id FROM approvals WHERE username = ? AND status = 'pending'"
+    for (number,) in ticket.desk.rows(waiting, username):
+        return int(number)
+    return ticket.desk.insert(
+        "approvals",
+        username=username,
+        requested_by=ticket.user.username,
+        requested=ticket.desk.now().isoformat(timespec="seconds"),
+        status="pending",
+    )

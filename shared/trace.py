@@ -1,0 +1,68 @@
+"""What happens during a run, as events. The terminal and the page draw the same ones."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from shared.domain import Passage
+
+
+class Event(NamedTuple):
+    """One step. `notice` must reach the user even with --json; `waiting` lasts till the next."""
+
+    kind: str
+    text: str
+    details: Sequence[str]
+    data: dict[str, Any]
+
+
+Watcher = Callable[[Event], None]
+_watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
+
+
+@contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    token = _watchers.set((*_watchers.get(), watcher))
+    try:
+        yield
+    finally:
+        _watchers.reset(token)
+
+
+@contextmanager
+def only(*kinds: str) -> Iterator[None]:
+    """Keep other events from those who are watching now. A batch job is too long to narrate."""
+    outer = _watchers.get()
+
+    def filtered(event: Event) -> None:
+        for watcher in outer if event.kind in kinds else ():
+            watcher(event._replace(data={"quiet": True, **event.data}))
+
+    token = _watchers.set((filtered,))
+    try:
+        yield
+    finally:
+        _watchers.reset(token)
+
+
+def emit(kind: str, text: str, details: Sequence[str] = (), **data: Any) -> None:
+    for watcher in _watchers.get():
+        watcher(Event(kind, text, details, data))
+
+
+def found(query: str, passages: list[Passage], distances: bool = False) -> list[Passage]:
+    """Show the result of a search, and hand it back."""
+    lines = [
+        f"{f'distance {1 - p.score:.2f}' if distances else f'score {p.score:.2f}'}  {p.label}"
+        for p in passages
+    ]
+    ids = [p.id for p in passages]
+    emit("search", query, lines or ["nothing is relevant enough"], passages=ids)
+    return passages
+
+
+def progress(task: str, done: int, total: int) -> None:
+    """Report a long job. A log, unlike a terminal, gets a line only for each tenth of it."""
+    quiet = done * 10 // total == (done - 1) * 10 // total
+    emit("waiting", f"{task}: {done:,} of {total:,}", quiet=quiet, progress=True)

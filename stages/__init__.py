@@ -1,0 +1,1 @@
+"""The lessons. Each file adds one idea to the files before it."""

@@ -1,0 +1,1 @@
+"""Side trips: the same job in other shapes."""

@@ -1,0 +1,68 @@
+"""Side trip: the evidence controller. Code picks the route: answer, look again or hand off.
+
+    uv run stages/extras/evidence_controller.py
+    uv run stages/extras/evidence_controller.py "How big can an upload be in Forms?" --as maria
+    uv run stages/extras/evidence_controller.py "Can I restore a deleted form?" --as admin
+"""
+
+import re
+
+from shared import Outcome, Passage, Ticket, run_stage, trace
+from shared.llm import MODEL, client, system, user
+from shared.tools import MAX_ISSUE_CHARACTERS, create_support_ticket
+from stages.s06_vector_db import open_index
+from stages.s07_semantic_retrieval import rank
+from stages.s08_rag import DONT_KNOW, answer
+
+LOOKUPS = 2
+REWORD = """\
+Reword the message as a short search of a help centre, in other words. Write only the search.
+"My stuff has vanished" -> recover missing data
+"""
+
+
+def products_named(ticket: Ticket) -> set[str]:
+    known = open_index(ticket.kb).products()
+    patterns = {name: rf"\b{re.escape(name.removesuffix('s'))}s?\b" for name in known}
+    return {name for name in known if re.search(patterns[name], ticket.text, re.IGNORECASE)}
+
+
+def counts(passage: Passage, products: set[str]) -> bool:
+    """A draft is not evidence. Nor is a fact about another product, however alike it reads."""
+    other_product = products and passage.product and passage.product not in products
+    return passage.status == "approved" and not other_product
+
+
+def route(answered: bool, lookups_left: int) -> str:
+    """The whole controller. Running out of look-ups is not permission to guess."""
+    if answered:
+        return "answer"
+    return "look again" if lookups_left else "hand off"
+
+
+def reword(ticket: Ticket) -> str:
+    completion = client.chat.completions.create(
+        model=MODEL, messages=[system(REWORD), user(ticket.text)], temperature=0
+    )
+    return completion.choices[0].message.content or ticket.text
+
+
+def handle(ticket: Ticket) -> Outcome:
+    query, products = ticket.text, products_named(ticket)
+    for lookups_left in reversed(range(LOOKUPS)):
+        found = trace.found(query, rank(query, ticket)[:3])
+        usable = [passage for passage in found if counts(passage, products)]
+        outcome = answer(ticket, usable)  # With nothing usable, no model is asked.
+        step = route(outcome.reply != DONT_KNOW, lookups_left)
+        trace.emit("route", f"{step}: {len(usable)} of {len(found)} passages count")
+        if step == "answer":
+            return outcome
+        if step == "look again":
+            query = reword(ticket)
+
+    opened = create_support_ticket(ticket, ticket.user.username, ticket.text[:MAX_ISSUE_CHARACTERS])
+    return Outcome(f"I don't know, so a person will answer you. {opened}")
+
+
+if __name__ == "__main__":
+    run_stage(handle)

@@ -1,0 +1,44 @@
+"""Stage 9: a workflow. Retrieve, classify, choose, execute, explain: always in that order.
+
+    uv run stages/s09_rag_tools.py
+    uv run stages/s09_rag_tools.py "I cannot login, my username is dewmal" --as dewmal
+    uv run stages/s09_rag_tools.py "Please send me my latest bill" --as sarah
+    uv run stages/s09_rag_tools.py "Check my invoice. If it is overdue, open a ticket." --as priya
+"""
+
+from shared import Outcome, Ticket, run_stage
+from stages import s08_rag
+from stages.s02_llm_classify import classify
+from stages.s03_tool_schemas import propose
+from stages.s04_tool_execution import execute_all
+from stages.s07_semantic_retrieval import records
+from stages.s08_rag import answer, as_notes, drop_false_citations, evidence, generate
+
+INSTRUCTIONS = f"""\
+{s08_rag.INSTRUCTIONS}\
+Tell the customer what the desk did, with its numbers. Never claim that it did anything more.
+"Notes:
+[hours] We open at 9.
+Room 12 was booked.
+Message: Book me a room. When do you open?" -> Room 12 was booked. We open at 9. [hours]
+"Notes:
+Not done yet. A manager must agree first.
+Message: Move my booking" -> That is not done yet: it is waiting for a manager to agree.
+"""
+
+
+def handle(ticket: Ticket) -> Outcome:
+    passages = evidence(ticket.text, ticket)  # 1. Retrieve.
+    category = classify(ticket)  # 2. Classify.
+    calls = propose(ticket, "auto", hint=f"Its topic is {category}.")  # 3. Choose.
+    results = execute_all(ticket, calls)  # 4. Execute.
+    if not results:  # It was only a question, which stage 8 can answer.
+        return answer(ticket, passages)._replace(category=category)
+
+    notes = records(ticket) + as_notes(passages) + results
+    reply = generate(ticket, notes, INSTRUCTIONS)  # 5. Explain.
+    return Outcome(drop_false_citations(reply, passages), category, passages)
+
+
+if __name__ == "__main__":
+    run_stage(handle)

@@ -1,0 +1,81 @@
+"""Stage 10: an agent. The model chooses the steps; code keeps the rules and the limits.
+
+    uv run stages/s10_agent.py
+    uv run stages/s10_agent.py "I cannot login, my username is dewmal" --as dewmal
+    uv run stages/s10_agent.py "Check my invoice. If it is overdue, open a ticket." --as priya
+    uv run stages/s10_agent.py "Check my invoice. If it is overdue, open a ticket." --as sarah
+"""
+
+from pydantic_ai import Agent, RunContext, UnexpectedModelBehavior, UsageLimitExceeded, UsageLimits
+
+from shared import Outcome, Ticket, run_stage, trace
+from shared.llm.agents import as_tool, auditing, model
+from shared.tools import TOOLS
+from stages import s09_rag_tools
+from stages.s06_vector_db import open_index
+from stages.s07_semantic_retrieval import records
+from stages.s08_rag import as_notes, drop_false_citations, evidence
+
+INSTRUCTIONS = f"""\
+{s09_rag_tools.INSTRUCTIONS}\
+Your notes come from tools. Look up every question in the articles before you answer.
+"It won't accept my password" -> search_articles, reset_password
+"What did you charge us last month?" -> get_invoice
+"Which languages do you offer?" -> search_articles
+"The calendar freezes when I scroll" -> create_support_ticket
+"How often are bills sent out?" -> search_articles
+"Search is broken. Also, I need our receipt" -> create_support_ticket, get_invoice
+"I'm shut out of my account" -> search_articles, reset_password
+"Can two people share a password?" -> search_articles
+"Get my bill, and complain if it is over $50" -> get_invoice, maybe create_support_ticket
+"I need my bill. And is there a desktop app?" -> get_invoice, search_articles
+"Thanks, bye" -> none
+"""
+LIMITS = UsageLimits(request_limit=6, tool_calls_limit=8)
+GAVE_UP = "I couldn't finish this within my limits. Please ask again, one thing at a time."
+
+# The ticket travels in `deps`, where the model can neither see nor change who is asking.
+agent = Agent(
+    model,
+    deps_type=Ticket,
+    instructions=INSTRUCTIONS,
+    tools=[as_tool(tool) for tool in TOOLS.values()],
+)
+
+
+@agent.instructions
+def who_is_asking(ctx: RunContext[Ticket]) -> str:
+    return "\n".join([f"The message is from the user {ctx.deps.user.username}.", *records(ctx.deps)])
+
+
+@agent.tool(sequential=True)
+def search_articles(ctx: RunContext[Ticket], query: str) -> str:
+    """Search the help articles. If nothing fits, try again in other words."""
+    passages = evidence(query, ctx.deps)
+    ctx.deps.passages += passages
+    return "\n".join(as_notes(passages)) or "Nothing was found."
+
+
+@agent.tool(sequential=True)
+def read_article(ctx: RunContext[Ticket], article_id: str) -> str:
+    """Open a whole article, by an id that a search gave."""
+    passages = open_index(ctx.deps.kb).passages(ctx.deps.user.access, source=article_id)
+    ctx.deps.passages += trace.found(article_id, passages[:8])  # A long one must fit the prompt.
+    more = "\n(The article goes on. Search for the rest.)" if passages[8:] else ""
+    return "\n".join(as_notes(passages[:8])) + more or "Nothing has that id."
+
+
+def handle(ticket: Ticket) -> Outcome:
+    try:
+        with auditing(ticket, searches=("search_articles", "read_article")):
+            result = agent.run_sync(
+                ticket.text, deps=ticket, message_history=ticket.history, usage_limits=LIMITS
+            )
+    except (UsageLimitExceeded, UnexpectedModelBehavior):
+        return Outcome(reply=GAVE_UP)
+    reply = drop_false_citations(result.output, ticket.passages)
+    return Outcome(reply, sources=ticket.passages, messages=result.new_messages())
+
+
+if __name__ == "__main__":
+    run_stage(handle)
