@@ -1,4 +1,4 @@
-"""Take out of a reply any claim to have done something that the desk has no record of.
+"""Hold a reply to the desk's records: it claims nothing that wasn't done, and omits nothing.
 
 This is a net of patterns, and a model can word its way past it. The audit log is the authority.
 """
@@ -18,30 +18,38 @@ def _claim(thing: str, verb: str) -> re.Pattern[str]:
     return re.compile(f"{passive}|{active}", re.IGNORECASE)
 
 
-# Each claim, and the query that would bear it out. Nothing here ever sets a password.
-CLAIMS = {
-    _claim(r"password(?! reset)", "reset|changed"): "SELECT 1 WHERE 0 AND :user AND :staff",
-    _claim("link|reset email", "sent|emailed"): "SELECT 1 FROM outbox WHERE {theirs}",
-    _claim("account", "unlocked"): "SELECT 1 FROM approvals WHERE status = 'approved' AND {theirs}",
-    _claim("ticket", "opened|created|raised"): "SELECT 1 FROM tickets WHERE {theirs}",
+NEVER = _claim(r"password(?! reset)", "reset|changed")  # No tool sets a password.
+CLAIMS = {  # Each with the rows that would bear it out.
+    _claim("link|reset email", "sent|emailed"): "outbox WHERE",
+    _claim("account", "unlocked"): "approvals WHERE status = 'approved' AND",
+    _claim("ticket", "opened|created|raised"): "tickets WHERE",
 }
 
 
 def checked(reply: str, ticket: Ticket) -> str:
-    """The reply, with the desk's own words in place of any sentence that the records belie."""
-    user = {"user": ticket.user.username, "staff": ticket.user.staff}
-    theirs = "(:staff OR username = :user)"
-    unfounded = [
-        claim
-        for claim, proof in CLAIMS.items()
-        if not ticket.desk.db.execute(proof.format(theirs=theirs), user).fetchone()
-    ]
     sentences = re.split(r"(?<=[.!?\n])(?=\s)", reply)
-    false = [s for s in sentences if any(c.search(s.replace("\u2019", "'")) for c in unfounded)]
-    if not false:
+    false = _unfounded(sentences, ticket)
+    kept = "".join(sentence for sentence in sentences if sentence not in false).strip()
+    actions = [a for a in ticket.desk.actions(ticket.run) if false or a.status != "refused"]
+    omitted = [action.result for action in actions if not _mentions(kept, action.result)]
+    if not (false or omitted):
         return reply
-    removed = [f"removed: {sentence.strip()}" for sentence in false]
-    trace.emit("rule", "A reply claims only what the desk has done.", removed, status="refused")
-    facts = [action.result for action in ticket.desk.actions(ticket.run)]
-    rest = "".join(sentence for sentence in sentences if sentence not in false).strip()
-    return " ".join([*(facts or ["Nothing was changed on the account."]), rest]).strip()
+    changes = [f"removed: {s.strip()}" for s in false] + [f"added: {s}" for s in omitted]
+    trace.emit("rule", "A reply says what the desk did, and no more.", changes)
+    return " ".join([*omitted, kept]).strip() or "Nothing was changed on the account."
+
+
+def _unfounded(sentences: list[str], ticket: Ticket) -> list[str]:
+    claims = [NEVER] + [
+        claim
+        for claim, rows in CLAIMS.items()
+        if not ticket.desk.rows(f"SELECT 1 FROM {rows} (username = ? OR ?)", *ticket.user)
+    ]
+    stated = [s for s in sentences if not re.match(r"\s*(if|once|when|after)\b", s, re.I)]
+    return [s for s in stated if any(claim.search(s.replace("\u2019", "'")) for claim in claims)]
+
+
+def _mentions(reply: str, result: str) -> bool:
+    """Whether the reply has at least half of the result's longer words and numbers."""
+    said, wanted = (set(re.findall(r"\w{4,}", text.lower())) for text in (reply, result))
+    return 2 * len(said & wanted) >= len(wanted)

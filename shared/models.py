@@ -22,10 +22,10 @@ class Weights(NamedTuple):
     pre_tokenizer: str  # llama.cpp's name for how this model splits text.
 
 
-EMBEDDED_MODEL = "ibm-granite/granite-3.3-2b-instruct"
+EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
 EMBEDDED_CONTEXT = 4096
 CONVERTIBLE = {
-    EMBEDDED_MODEL: Weights("707f574c62054322f6b5b04b6d075f0a8f05e0f0", 5.1, "refact"),
+    EMBEDDED_MODEL: Weights("fcdab600285a1a9288ed2b08a38e2499bb9cca79", 6.2, "smaug-bpe"),
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": Weights(
         "31b70e2e869a7173562077fd711b654946d38674", 3.4, "smollm"
     ),

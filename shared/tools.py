@@ -42,7 +42,7 @@ def get_invoice(ticket: Ticket, username: str) -> Result:
 
 @desk_tool
 def create_support_ticket(ticket: Ticket, username: str, issue: str) -> Result:
-    """Open a ticket about a fault or a complaint that a person must look into."""
+    """Open a ticket when something is slow or broken, or for a complaint."""
     if not 0 < len(issue.strip()) <= MAX_ISSUE_CHARACTERS:
         text = f"Describe the issue in 1 to {MAX_ISSUE_CHARACTERS} characters."
         return Result("refused", text, "A ticket says what is wrong.")

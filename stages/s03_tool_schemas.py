@@ -43,7 +43,7 @@ SCHEMAS: list[ChatCompletionToolParam] = [
         "type": "function",
         "function": {
             "name": "create_support_ticket",
-            "description": "Open a ticket about a fault or a complaint.",
+            "description": "Open a ticket when something is slow or broken, or for a complaint.",
             "parameters": {
                 "type": "object",
                 "properties": {
@@ -58,14 +58,16 @@ SCHEMAS: list[ChatCompletionToolParam] = [
 
 INSTRUCTIONS = """\
 You work on Fernway's support desk. Call the tools that the customer's message needs.
-"It won't accept my password" -> reset_password
-"What did you charge us last month?" -> get_invoice
-"The calendar freezes when I scroll" -> create_support_ticket
-"Which languages do you offer?" -> none
-"I'm shut out of my account" -> reset_password
-"Search is broken. Also, I need our receipt" -> create_support_ticket, get_invoice
-"How often are bills sent out?" -> none
-"Can two people share a password?" -> none
+"It won't accept my password" -> can't sign in: reset_password
+"Can I get a credit for unused days?" -> a question: none
+"What did you charge us last month?" -> wants own bill: get_invoice
+"The calendar is so slow today" -> a fault: create_support_ticket
+"How often are bills sent out?" -> a question: none
+"Search is broken, and I'm shut out" -> a fault: create_support_ticket; can't sign in: reset_password
+"Can two people share a password?" -> a question: none
+"I need a receipt. Is there a desktop app?" -> wants own bill: get_invoice; a question: none
+"Sync fails. Who can I phone?" -> a fault: create_support_ticket; a question: none
+"How do I close my account?" -> a question: none
 """
 
 

@@ -3,7 +3,7 @@
     uv run stages/s08_rag.py
     uv run stages/s08_rag.py "How long does a refund take?" --as sarah
     uv run stages/s08_rag.py "Why can't John access his account?" --as admin
-    uv run stages/s08_rag.py "Can I be billed in euros?" --as sarah
+    uv run stages/s08_rag.py "Can I pay yearly?" --as sarah
     uv run stages/s08_rag.py "I cannot login, my username is dewmal" --as dewmal
 """
 
@@ -15,29 +15,39 @@ from stages.s05_static_context import with_notes
 from stages.s07_semantic_retrieval import rank, records
 
 DONT_KNOW = "I don't know."
+# A model that must first say whether it can answer is far less likely to make an answer up.
 INSTRUCTIONS = f"""\
-You work on Fernway's support desk. Reply to the message in one or two short sentences, \
-using only the notes. Cite a note by its id in square brackets. \
-If the notes don't hold the answer, say only: {DONT_KNOW}
+You work on Fernway's support desk. First name the topic, and say if the notes cover it. Then reply \
+in one or two short sentences, using only the notes, and cite a note by its id in square brackets.
 "Notes:
 [hours] We open at 9.
 [parking] Parking is free for two hours.
-Message: Must I pay to leave my car?" -> No, parking is free for two hours. [parking]
+Message: Must I pay to leave my car?" -> Topic: parking cost (covered). \
+Parking is free for two hours. [parking]
+"Notes:
+[lockers] Lockers take a $1 coin.
+Message: How big are the lockers?" -> Topic: locker size (missing). {DONT_KNOW}
+"Notes:
+[gate] The gate stays shut for expired members. Renew at the desk.
+Account kim: expired.
+Message: The gate won't open" -> Topic: the gate (covered). \
+Your account has expired, so renew it at the desk. [gate]
 "Notes:
 [hours] We open at 9.
-Message: Is there a cafe?" -> {DONT_KNOW}
+Message: Do you open on holidays?" -> Topic: holidays (missing). {DONT_KNOW}
 "Notes:
-Account kim: expired.
-[gate] The gate stays shut for expired members. Renew at the desk.
-Message: The gate won't open" -> Your account has expired, so renew it at the desk. [gate]
+[passes] Collect your pass at the desk. We don't post passes.
+Message: can you mail me my pass" -> Topic: posting a pass (covered). \
+We don't post passes, so collect it at the desk. [passes]
 """
+CHECK = re.compile(r"\**Topic:.*?\((covered|missing)\)[.*]*\s*")
 CITATION = re.compile(r" ?(?<!\w)[\[\u3010]([^\[\]\u3011\n]+)[\]\u3011](?!\()")
 
 
 def evidence(query: str, ticket: Ticket) -> list[Passage]:
     """The best passage and its close rivals. Weaker ones cost tokens and mislead the model."""
     passages = rank(query, ticket)[:3]
-    return trace.found(query, [p for p in passages if p.score >= 0.75 * passages[0].score])
+    return trace.found(query, [p for p in passages if p.score >= 0.85 * passages[0].score])
 
 
 def as_notes(passages: list[Passage]) -> list[str]:
@@ -53,25 +63,25 @@ def generate(ticket: Ticket, notes: list[str], instructions: str = INSTRUCTIONS)
     return completion.choices[0].message.content or DONT_KNOW
 
 
-def drop_false_citations(reply: str, passages: list[Passage]) -> str:
-    """A model can cite an article that it never saw. Brackets that it copied are left alone."""
+def checked(draft: str, passages: list[Passage]) -> str:
+    """The reply, without the model's check or any citation of an article that it never saw."""
     notes = "\n".join(as_notes(passages))
 
-    def check(citation: re.Match[str]) -> str:
-        real = [f"[{n}]" for n in map(str.strip, citation[1].split(",")) if f"[{n}]" in notes]
-        return " " + " ".join(real) if real else ""
+    def keep_real(citation: re.Match[str]) -> str:
+        names = [name.strip() for name in citation[1].split(",")]
+        return "".join(f" [{name}]" for name in names if f"[{name}]" in notes)
 
-    return CITATION.sub(check, reply).strip()
+    return CITATION.sub(keep_real, CHECK.sub("", draft)).strip() or DONT_KNOW
 
 
 def answer(ticket: Ticket, passages: list[Passage]) -> Outcome:
     if not passages:
         return Outcome(reply=DONT_KNOW)  # No evidence is no licence to guess.
-    notes = records(ticket) + as_notes(passages)  # A
+    notes = as_notes(passages) + records(ticket)  # A
     draft = generate(ticket, notes)  # G
-    reply = drop_false_citations(draft, passages)
-    only_invented = CITATION.search(draft) and not CITATION.search(reply)
-    if only_invented or reply.replace("\u2019", "'").startswith("I don't know"):
+    reply = checked(draft, passages)
+    invented = CITATION.search(draft) and not CITATION.search(reply)
+    if invented or CHECK.findall(draft) == ["missing"] or reply == DONT_KNOW:
         return Outcome(reply=DONT_KNOW)
     return Outcome(reply=reply, sources=passages)
 

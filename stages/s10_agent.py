@@ -14,22 +14,28 @@ from shared.tools import TOOLS
 from stages import s09_rag_tools
 from stages.s06_vector_db import open_index
 from stages.s07_semantic_retrieval import records
-from stages.s08_rag import as_notes, drop_false_citations, evidence
+from stages.s08_rag import as_notes, checked, evidence
 
 INSTRUCTIONS = f"""\
 {s09_rag_tools.INSTRUCTIONS}\
 Your notes come from tools. Look up every question in the articles before you answer.
-"It won't accept my password" -> search_articles, reset_password
-"What did you charge us last month?" -> get_invoice
-"Which languages do you offer?" -> search_articles
-"The calendar freezes when I scroll" -> create_support_ticket
-"How often are bills sent out?" -> search_articles
-"Search is broken. Also, I need our receipt" -> create_support_ticket, get_invoice
-"I'm shut out of my account" -> search_articles, reset_password
-"Can two people share a password?" -> search_articles
-"Get my bill, and complain if it is over $50" -> get_invoice, maybe create_support_ticket
-"I need my bill. And is there a desktop app?" -> get_invoice, search_articles
-"Thanks, bye" -> none
+"It won't accept my password" -> can't sign in: search_articles; a reset: reset_password
+"Can I get a credit for unused days?" -> a question: search_articles
+"What did you charge us last month?" -> wants own bill: get_invoice
+"The calendar is so slow today" -> a fault: create_support_ticket
+"Search is broken. Send my receipt" -> a fault: create_support_ticket; wants own bill: get_invoice
+"Complain if my bill tops $50" -> wants own bill: get_invoice; if so: create_support_ticket
+"Can two people share a password?" -> a question: search_articles
+"I need my bill. Is there a desktop app?" -> wants own bill: get_invoice; a question: search_articles
+"Sync fails. Who can I phone?" -> a fault: create_support_ticket; a question: search_articles
+"Tell support if we still owe you" -> wants own bill: get_invoice; if so: create_support_ticket
+"Forgot my password. Is there a blog?" -> a reset: reset_password; a question: search_articles
+"I'm shut out of my account" -> can't sign in: search_articles; a reset: reset_password
+"How often are bills sent out?" -> a question: search_articles
+"Thanks, bye" -> a greeting: none
+"Notes:
+Account kim: active.
+Message: Thanks, bye" -> You're welcome. Goodbye!
 """
 LIMITS = UsageLimits(request_limit=6, tool_calls_limit=8)
 GAVE_UP = "I couldn't finish this within my limits. Please ask again, one thing at a time."
@@ -73,7 +79,7 @@ def handle(ticket: Ticket) -> Outcome:
             )
     except (UsageLimitExceeded, UnexpectedModelBehavior):
         return Outcome(reply=GAVE_UP)
-    reply = drop_false_citations(result.output, ticket.passages)
+    reply = checked(result.output, ticket.passages)
     return Outcome(reply, sources=ticket.passages, messages=result.new_messages())
 
 

@@ -1,5 +1,6 @@
 """Documents to passages: by page, then by heading, then to fit the embedder."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -16,6 +17,11 @@ PREFIX = "ladder#"  # Marks the records that we wrote, in a store that others us
 HEADING = re.compile(r"^```.*?^```|^#{1,6}[ \t]+([^\n]+)", re.S | re.M)
 
 
+def fingerprint(*documents: Document) -> str:
+    """It changes when their passages would, so that nothing else is embedded again."""
+    return hashlib.sha256(ascii([TEXT_TOKENS, *documents]).encode()).hexdigest()[:16]
+
+
 def split(document: Document) -> list[Passage]:
     pages = document.text.split("\f") if document.text.startswith("\f") else [document.text]
     pieces = [
@@ -24,10 +30,10 @@ def split(document: Document) -> list[Passage]:
         for heading, section in _sections(page_text)
         for text in _fit(section)
     ]
-    title, fingerprint = _shortened(document.title), document.fingerprint
+    title, version = _shortened(document.title), fingerprint(document)
     return [
         Passage(
-            id=f"{PREFIX}{fingerprint}#{number:06}",
+            id=f"{PREFIX}{version}#{number:06}",
             source=document.id,
             title=title,
             text=text,

@@ -1,6 +1,5 @@
 """Files to documents: Markdown, text, HTML, PDF, and tables of documents."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -28,10 +27,6 @@ class Document(NamedTuple):
     status: str = "approved"
     product: str = ""
     generic_title: bool = False
-
-    @property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(ascii(tuple(self)).encode()).hexdigest()[:16]
 
 
 def files_under(path: Path) -> Iterator[tuple[Path, str]]:

@@ -97,7 +97,7 @@ def ingest(index: Index, found: Scan, label: str = "") -> Report:
             new = found.documents.get(source)
             ours = any(Path(origin).is_relative_to(root) for root in found.roots)
             kept = origin in found.unreadable or source in found.clashing
-            if new and whole and new.fingerprint in ids[0]:
+            if new and whole and chunks.fingerprint(new) in ids[0]:
                 del wanted[source]
                 report.unchanged += 1
             elif new and not ours and (Path(origin).exists() or origin.startswith(BUNDLED_ORIGIN)):
@@ -132,7 +132,7 @@ def prepare(index: Index) -> None:
                 )
             return
         found = scan([ARTICLES])
-        label = Document("", "", ascii(list(found.documents.values())), "").fingerprint
+        label = chunks.fingerprint(*found.documents.values())
         unfinished = index.keywords.version().startswith(f"writing {label}")
         if not index.store.address or unfinished or index.store.is_empty():
             for problem in ingest(index, found, label).problems:

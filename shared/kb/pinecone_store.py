@@ -18,6 +18,7 @@ FLOORS = {"llama-text-embed-v2": 0.20, "multilingual-e5-large": 0.80}
 VERSION = "ladder-version"  # The id of a record that no search may return.
 UPSERT_BATCH = 96
 WAIT_SECONDS = 120
+POLL_SECONDS = 0.5
 
 
 @contextmanager
@@ -104,7 +105,7 @@ class PineconeStore:
             before = seen
             if time.monotonic() > deadline:
                 raise LadderError("Pinecone has not shown our writes yet. Run `ladder ingest` again.")
-            time.sleep(0.25)
+            time.sleep(POLL_SECONDS)
 
     def close(self) -> None:
         self.index.close()
@@ -136,5 +137,5 @@ def _ready_index(client: pinecone.Pinecone) -> pinecone.IndexModel:
         trace.emit("waiting", "waiting for the Pinecone index to be ready", quiet=True)
         if time.monotonic() > deadline:
             raise LadderError(f"The Pinecone index '{INDEX}' is not ready yet. Try again soon.")
-        time.sleep(0.5)
+        time.sleep(POLL_SECONDS)
     return described

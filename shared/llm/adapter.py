@@ -6,9 +6,10 @@ worked examples all come from the request, where an example is a line of the sys
 
     "what the user said" -> what to answer
 
-An answer that names tools is a plan: `a, b` calls both at once, `a, then b` fills in b from a's
-result, `a, maybe b` decides on b after seeing that result, and `none` calls nothing. Any other
-answer is an example of a reply.
+An answer that names tools is a plan, in steps: `a fault: a; a question: b`. Each step says the
+need and then the tool, because a small model chooses much better once it has named the need. The
+tool may be `none`. A need that starts with "then" waits for the earlier results, and one that
+starts with "if" also needs them to meet the user's condition. Any other answer is a sample reply.
 """
 
 import json
@@ -21,9 +22,50 @@ from shared.llm.engine import Engine, Text, Turn, json_grammar
 from shared.llm.recordings import Json
 
 EXAMPLE = re.compile(r'^"(.+?)" -> ([^\n]+)\n?', re.M | re.S)
-PLAN = re.compile(r"none|[a-z]\w*(, (then |maybe )?\w+)+")
-CAME_TO_NOTHING = re.compile(r'\W*$|\W*(error|nothing)\b', re.I)
+CAME_TO_NOTHING = re.compile(r'\W*$|\{"error"|error:|nothing\b', re.I)
+LATER = re.compile(r"(?:only )?(if|then)\b")
 TURNS_REMEMBERED = 2
+ARGUMENTS = [
+    (
+        "The sender is the member kim.\nKim: gold card, 2 loans.\nMessage: I'd like more time with "
+        "my books.\nTool: renew(member) Renew a member's loans.",
+        '{"member": "kim"}',
+    ),
+    (
+        "The sender is the member kim.\nMessage: Renew my books and tell me if you open on Sundays\n"
+        "Tool: look_up(query) Look in the guide.\nUse only this part of the message: a question.",
+        '{"query": "Do you open on Sundays?"}',
+    ),
+    (
+        "The sender is the member lee.\nMessage: The lift is stuck. Where is the cafe?\n"
+        "Tool: look_up(query) Look in the guide.\nUse only this part of the message: a question.",
+        '{"query": "Where is the cafe?"}',
+    ),
+    (
+        "The sender is the member lee.\nEarlier message: Can I order a book?\nMessage: and what does "
+        "that cost?\nTool: look_up(query) Look in the guide.",
+        '{"query": "What does ordering a book cost?"}',
+    ),
+    (
+        "The sender is the member ola.\nMessage: Raj's card won't scan, can you tell someone?\n"
+        "Tool: report(fault, member) Report a fault.",
+        '''{"fault": "Card won't scan", "member": "raj"}''',
+    ),
+]
+CONDITIONS = [
+    (
+        "Facts:\nParcel 7: 12 kg, sent.\nMessage: If it weighs over 20 kg, call a van.",
+        "Condition: over 20 kg\nFact: 12 kg, which is less\nMet: No",
+    ),
+    (
+        "Facts:\nTrain 4: platform 2, delayed.\nMessage: Tell Jo in case it isn't on time.",
+        "Condition: not on time\nFact: delayed\nMet: Yes",
+    ),
+    (
+        "Facts:\nDoor 1: blue, shut.\nMessage: Check the door. Ring me if it is open.",
+        "Condition: open\nFact: shut\nMet: No",
+    ),
+]
 
 
 @dataclass
@@ -68,7 +110,7 @@ class Step:
         self.replies = [example for example in examples if example not in self.plans]
 
     def _is_plan(self, answer: str) -> bool:
-        return bool(self.tools) and (answer in self.tools or bool(PLAN.fullmatch(answer)))
+        return bool(self.tools) and _steps(answer).keys() <= self.tools.keys()
 
     def respond(self) -> Json:
         plan = self.plan() if self.tools and self.choice != "none" else ""
@@ -101,12 +143,15 @@ class Step:
             return str(self.choice["function"]["name"])
         menu = "\n".join(f"{name}: {tool.get('description', '')}" for name, tool in self.tools.items())
         task = f"Tools:\n{menu}\n\nList the tools that each message needs, and no others."
-        constant = _turns(f"{self.instructions}\n\n{task}", self.plans)
-        earlier = [(e.said, ", ".join(dict.fromkeys(e.called)) or "none") for e in self.earlier]
+        constant = _turns(task if self.plans else f"{self.instructions}\n\n{task}", self.plans)
         names = " | ".join(json.dumps(name) for name in self.tools)
-        none = "" if self.choice == "required" else '"none" | '
-        grammar = f'root ::= {none}tool (", " ("then " | "maybe ")? tool){{0,2}}\ntool ::= {names}'
-        turns = (*_turns("", earlier), ("user", self.now.said))
+        none = "" if self.choice == "required" else ' | "none"'
+        need = """[a-z '-]{3,30} ": " """ if any(": " in plan for _, plan in self.plans) else ""
+        grammar = f"""
+            root ::= need tool ("; " need (tool | "none")){{0,2}}
+            need ::= {need or '""'}
+            tool ::= {names}{none}"""
+        turns = (("user", self.now.said),)
         if not self.now.calls:
             _planned.cache_clear()
         plan = _planned(self.engine, constant, turns, grammar)
@@ -115,17 +160,18 @@ class Step:
         return plan.text
 
     def next_calls(self, plan: str) -> list[Json]:
-        steps = [step for step in dict.fromkeys(plan.split(", ")) if step not in ("", "none")]
-        done = self.now.called
-        if due := [name for name in steps if name in self.tools and name not in done]:
-            return [self.fill(name) for name in due]
+        steps, done = _steps(plan), self.now.called
+        later = {name: when[1] for name in list(steps)[1:] if (when := LATER.match(steps[name]))}
+        if due := [name for name in steps if name not in later and name not in done]:
+            only = "Use only this part of the message: {}." if len(steps) > 1 else ""
+            return [self.fill(name, only.format(steps[name])) for name in due]
         for call, result in zip(self.now.calls, self.now.results, strict=False):
             name = call["name"]
             if CAME_TO_NOTHING.match(result) and done.count(name) == 1 and name in self.tools:
                 again = self.fill(name, f"{call['arguments']} gave: {result}\nUse other words.")
                 if again != call:
                     return [again]
-        for when, _, name in (step.rpartition(" ") for step in steps):
+        for name, when in later.items():
             if name not in done and (when == "then" or self.condition_is_met()):
                 return [self.fill(name)]
         return []
@@ -133,27 +179,28 @@ class Step:
     def fill(self, name: str, advice: str = "") -> Json:
         tool = self.tools[name]
         schema = tool.get("parameters") or {"type": "object", "properties": {}}
-        fields = [f"{k}: {v.get('description', v.get('type'))}" for k, v in schema["properties"].items()]
-        task = "\n".join(
-            [f"Write the arguments for {name} as JSON. {tool.get('description', '')}", *fields]
-        )
+        fields = schema.get("properties", {})
+        about = [f"{k}: {v['description']}" for k, v in fields.items() if "description" in v]
         earlier = [f"Earlier message: {exchange.said}" for exchange in self.earlier[-1:]]
         results = [] if advice else self.now.results
-        lines = [*self.facts, *earlier, *results, f"Message: {self.now.said}", advice]
+        lines = [*self.facts, *results, *earlier, f"Message: {self.now.said}"]
+        lines += [f"Tool: {name}({', '.join(fields)}) {tool.get('description', '')}", *about, advice]
+        constant = _turns("Write the tool's arguments as JSON. Keep them short.", ARGUMENTS)
         grammar = json_grammar({"additionalProperties": False, **schema})
-        return {"name": name, "arguments": self.ask(_turns(task), lines, grammar)}
+        return {"name": name, "arguments": self.ask(constant, lines, grammar)}
 
     def condition_is_met(self) -> bool:
-        task = "The user asked for something on a condition. Say whether the facts meet it."
-        lines = ["Facts:", *self.now.results, f"Message: {self.now.said}", "Is the condition met?"]
-        return self.ask(_turns(task), lines, 'root ::= "Yes" | "No"') == "Yes"
+        task = "The message asks for something on a condition. Say whether the facts meet it."
+        lines = ["Facts:", *self.now.results, f"Message: {self.now.said}"]
+        grammar = r'''root ::= "Condition: " [^\n]{3,60} "\nFact: " [^\n]{1,60} "\nMet: " ("Yes" | "No")'''
+        return self.ask(_turns(task, CONDITIONS), lines, grammar).endswith("Yes")
 
     def reply(self) -> str:
         wanted = self.body.get("response_format") or {"type": "text"}
         schema = wanted.get("json_schema", {}).get("schema", {"type": "object"})
         grammar = "" if wanted["type"] == "text" else json_grammar(schema)
-        # A small model heeds notes best just before the question.
-        notes = [*self.facts, *dict.fromkeys(self.now.results)]
+        # A small model heeds notes best just before the question, so short ones go last.
+        notes = [*self.facts, *sorted(dict.fromkeys(self.now.results), key=len, reverse=True)]
         lines = ["Notes:", *notes, f"Message: {self.now.said}"] if notes else [self.now.said]
         earlier = _turns("", [(exchange.said, exchange.reply) for exchange in self.earlier])
         return self.ask(_turns(self.instructions, self.replies), lines, grammar, earlier)
@@ -170,6 +217,15 @@ class Step:
 @lru_cache(maxsize=1)
 def _planned(engine: Engine, constant: tuple[Turn, ...], turns: tuple[Turn, ...], grammar: str) -> Text:
     return engine.generate(constant, turns, 100, grammar)
+
+
+def _steps(plan: str) -> dict[str, str]:
+    """Each tool in a plan, with the need that it meets."""
+    steps: dict[str, str] = {}
+    for need, _, tool in (step.rpartition(": ") for step in plan.split("; ")):
+        if tool not in ("", "none"):
+            steps.setdefault(tool, need)
+    return steps
 
 
 def _turns(system: str, pairs: Sequence[tuple[str, str]] = ()) -> tuple[Turn, ...]:

@@ -12,6 +12,13 @@ from safetensors import safe_open
 from shared import trace
 
 Quantised = gguf.GGMLQuantizationType
+# The models' own turn format, less the preamble with today's date, which would defeat any cache.
+TEMPLATE = (
+    "{% for m in messages %}<|im_start|>{{ m.role + '\\n' }}"
+    "{{ 'THOUGHT' if m.role == 'assistant' else '' }}{{ m.content }}<|im_end|>{{ '\\n' }}{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant{{ '\\nTHOUGHT' }}{% endif %}"
+)
+NO_THINKING = "<think>\\n\\n</think>\\n"
 
 
 def convert(folder: Path, target: Path, pre_tokenizer: str) -> None:
@@ -70,11 +77,6 @@ def _describe_model(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
     writer.add_vocab_size(config["vocab_size"])
-    if config["model_type"] == "granite":
-        writer.add_attention_scale(config["attention_multiplier"])
-        writer.add_embedding_scale(config["embedding_multiplier"])
-        writer.add_residual_scale(config["residual_multiplier"])
-        writer.add_logit_scale(config["logits_scaling"])
 
 
 def _describe_tokenizer(
@@ -94,4 +96,5 @@ def _describe_tokenizer(
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in merges])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_json(folder / "tokenizer_config.json")["chat_template"])
+    thought = NO_THINKING if "<think>" in added.values() else ""
+    writer.add_chat_template(TEMPLATE.replace("THOUGHT", thought))

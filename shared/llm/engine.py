@@ -91,7 +91,7 @@ class Engine:
             return self._post("/v1/chat/completions", **body)
 
     def _render(self, turns: Sequence[Turn]) -> str:
-        # A customer who types <|end_of_text|> has typed text, and has not ended their turn.
+        # A customer who types <|im_end|> has typed text, and has not ended their turn.
         messages = [{"role": role, "content": text.replace("<|", "< |")} for role, text in turns]
         return str(self._post("/apply-template", messages=messages)["prompt"])
 

@@ -66,7 +66,7 @@ def _build(model: str, path: Path) -> None:
         if weights := models.CONVERTIBLE.get(model):
             from shared.llm.convert import convert
 
-            folder = download(model, weights.revision, ["*.safetensors", "*config.json", "tok*.json"])
+            folder = download(model, weights.revision, ["*.safetensors", "config.json", "tokenizer.json"])
             convert(folder, draft, weights.pre_tokenizer)
         else:
             owner, name, file = model.split("/", 2)

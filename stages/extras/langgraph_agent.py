@@ -12,7 +12,7 @@ from shared import Call, Outcome, Ticket, run_stage, trace
 from shared.llm.graphs import calls_in, chat_model, checkpoints, recent
 from stages.extras.loop_by_hand import GAVE_UP, MAX_STEPS, TOOLBOX, briefing, schema_of
 from stages.s04_tool_execution import MAX_CALLS, execute
-from stages.s08_rag import drop_false_citations
+from stages.s08_rag import checked
 
 # isort: split
 # These come last so that, if the extra is missing, shared.llm.graphs can say how to get it.
@@ -65,7 +65,7 @@ def handle(ticket: Ticket) -> Outcome:
             )
         except GraphRecursionError:
             return Outcome(GAVE_UP)
-    reply = drop_false_citations(state["messages"][-1].text, ticket.passages)
+    reply = checked(state["messages"][-1].text, ticket.passages)
     return Outcome(reply, sources=ticket.passages)
 
 

@@ -17,20 +17,20 @@ from shared.tools import TOOLS
 from stages import s09_rag_tools
 from stages.s04_tool_execution import MAX_CALLS, arguments_of, execute
 from stages.s07_semantic_retrieval import records
-from stages.s08_rag import as_notes, drop_false_citations, evidence
+from stages.s08_rag import as_notes, checked, evidence
 
 MAX_STEPS = 6
 GAVE_UP = "I couldn't finish this within my limits. Please ask again, one thing at a time."
 INSTRUCTIONS = f"""\
 {s09_rag_tools.INSTRUCTIONS}\
 Your notes come from tools. Look up every question in the articles, and never do sums yourself.
-"It won't accept my password" -> search_articles, reset_password
-"What did you charge us last month?" -> get_invoice
-"Which languages do you offer?" -> search_articles
-"The calendar freezes when I scroll" -> create_support_ticket
-"What is the price of 3 add-ons for 6 months?" -> search_articles, then calculate
-"Is it morning in Lima?" -> current_time
-"How often are bills sent out?" -> search_articles
+"It won't accept my password" -> can't sign in: search_articles; a reset: reset_password
+"What did you charge us last month?" -> wants own bill: get_invoice
+"Can two people share a password?" -> a question: search_articles
+"The calendar is so slow today" -> a fault: create_support_ticket
+"What would 3 add-ons cost for 6 months?" -> the price: search_articles; then a sum: calculate
+"Is it morning in Lima?" -> the time: current_time
+"How often are bills sent out?" -> a question: search_articles
 """
 
 
@@ -72,7 +72,7 @@ def handle(ticket: Ticket) -> Outcome:
         )
         message = completion.choices[0].message
         if not message.tool_calls:
-            reply = drop_false_citations(message.content or GAVE_UP, ticket.passages)
+            reply = checked(message.content or GAVE_UP, ticket.passages)
             return Outcome(reply, sources=ticket.passages)
 
         calls = message.tool_calls[:MAX_CALLS]

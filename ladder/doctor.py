@@ -1,0 +1,114 @@
+"""`ladder doctor`: who will answer and why, what works, and the fix for what doesn't."""
+
+from collections.abc import Callable
+
+from shared import models, settings, trace
+from shared.domain import BUNDLED
+from shared.errors import LadderError, explained
+from shared.kb import embedder
+from shared.terminal import Terminal
+
+FETCH = "not downloaded yet. `ladder doctor --download` fetches it."
+
+
+def examine(terminal: Terminal, download: bool) -> bool:
+    """Run every check, even after one fails."""
+    checks: dict[str, Callable[[bool], str]] = {
+        "answers": _who,
+        "embedder": _embedder,
+        "store": _store,
+        "embedded": _embedded,
+        "service": _service,
+    }
+    healthy = True
+    for name, check in checks.items():
+        try:
+            with trace.only("notice", "waiting"):
+                finding = check(download)
+        except Exception as error:
+            if (cause := explained(error)) is None:
+                raise
+            finding, healthy = f"FAILED: {cause}", False
+        trace.emit(name, finding)
+    terminal.row("home", str(settings.home()))
+    terminal.row("cache", str(settings.cache_folder()))
+    return healthy
+
+
+def _who(download: bool) -> str:
+    who = models.current()
+    mode = settings.choice("LADDER_LLM", models.MODES)
+    why = f"LADDER_LLM is {mode}"
+    if mode == "auto":
+        why = "GROQ_API_KEY is set" if who.live == "groq" else "there is no GROQ_API_KEY"
+    order = ["a recording of the exact request"] if who.replay else []
+    order += [f"{who.live} ({who.live_model or 'its only model'})"] if who.live else []
+    own = len(list(models.own_recordings().glob("*.json")))
+    return f"{', or else '.join(order)}, because {why}. You have {own} recordings of your own."
+
+
+def _has_embedder() -> bool:
+    return all(embedder.path_of(name).exists() for name in embedder.FILES)
+
+
+def _embedder(download: bool) -> str:
+    if not (download or _has_embedder()):
+        return f"{embedder.REPOSITORY} (90 MB) is {FETCH}"
+    return f"ok: {embedder.REPOSITORY} gives {embedder.embed(['hello']).shape[1]} dimensions."
+
+
+def _store(download: bool) -> str:
+    from shared.kb.index import Index, connect_to
+    from stages.s06_vector_db import ChromaStore, open_index
+
+    if not _has_embedder():
+        Index(BUNDLED, connect_to(ChromaStore))
+        return "ok: it opens. Searching it needs the embedder."
+    index = open_index(BUNDLED)
+    index.nearest("password", ["public"], 1)
+    kind = type(index.store).__name__.removesuffix("Store")
+    where = f"at {index.store.address}" if index.store.address else "on this disk"
+    return f"ok: {kind} {where} has {index.keywords.count()} passages."
+
+
+def _embedded(download: bool) -> str:
+    from shared.llm import weights
+
+    chosen = models.current().model
+    model = chosen if models.is_local(chosen) else models.EMBEDDED_MODEL
+    if not download:
+        if weights.path_of(model).is_file():
+            return f"ok: {model} is on this disk."
+        if model not in models.CONVERTIBLE and weights.path_of(model).parent != settings.cache_folder():
+            raise LadderError(f"There is no file {model}. Check LADDER_MODEL.")
+        return f"{model} is {FETCH}"
+    weights.fetch(model, ask=False)
+    _warm_up(model)
+    return f"ok: {model} is on this disk, and has read each stage's instructions."
+
+
+def _warm_up(model: str) -> None:
+    """Run a request or two through each stage, so that its constant prefixes are on disk."""
+    from ladder import stages
+    from shared import catalogue, runner
+
+    with models.using(models.Answerer("embedded", model)):
+        for done, stage in enumerate(catalogue.LADDER):
+            trace.progress("reading the instructions", done, len(catalogue.LADDER))
+            try:
+                runner.run(stage, stages.handler(stage), runner.new_ticket(catalogue.JOHN, "john"))
+            except runner.RunError as error:
+                if not error.one_request:
+                    raise
+
+
+def _service(download: bool) -> str:
+    who = models.current()
+    if who.live not in ("groq", "server"):
+        return "none is used."
+    from shared.llm import hosted
+
+    service = hosted.service(who)
+    hello = {"messages": [{"role": "user", "content": "Say OK."}], "max_completion_tokens": 64}
+    seconds = hosted.complete(service, hello)[2]
+    return f"ok: {service.model} answered in {seconds:.1f} s."

@@ -1,0 +1,107 @@
+"""Every test runs with no key, no `.env` and no chat model, in a home folder of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+from standins.groq import GroqStandIn
+from typer.testing import CliRunner
+
+from ladder.cli import app
+from shared import settings
+from shared.llm import hosted
+from stages.s06_vector_db import open_index
+
+KEY = "gsk_test_0123456789abcdef"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_home(tmp_path_factory):
+    """The bundled articles are indexed once, and the real keys are set aside for `-m live`."""
+    keys = {name: settings.get(name) for name in settings.KEYS}
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("LADDER_", "GROQ_", "PINECONE_", "CHROMA_", "FORCE_COLOR")):
+                patch.delenv(name)
+        home = tmp_path_factory.mktemp("home")
+        patch.setenv("LADDER_HOME", str(home))
+        patch.setenv("LADDER_LLM", "recorded")
+        patch.setenv("PYTHON_DOTENV_DISABLED", "1")
+        patch.setenv("COLUMNS", "80")
+        open_index("fernway")
+        yield home, keys
+
+
+@pytest.fixture
+def home(session_home, tmp_path, monkeypatch):
+    """A home that this test may change, with the bundled index already in it."""
+    folder = tmp_path / "home"
+    shutil.copytree(session_home[0], folder)
+    monkeypatch.setenv("LADDER_HOME", str(folder))
+    open_index.cache_clear()
+    yield folder
+    open_index.cache_clear()
+
+
+@pytest.fixture
+def groq(monkeypatch):
+    """A scripted stand-in for Groq on loopback, which the real SDKs reach through our transport."""
+    with GroqStandIn() as server:
+        monkeypatch.setenv("LADDER_LLM", "auto")
+        monkeypatch.setenv("GROQ_API_KEY", KEY)
+        monkeypatch.setenv("GROQ_BASE_URL", server.url)
+        monkeypatch.setattr(hosted, "RETRY_SECONDS", 0)
+        yield server
+
+
+class Done(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        [only] = self.lines
+        return only
+
+    @property
+    def error(self):
+        """The one-line message of a run that failed cleanly."""
+        assert self.code != 0, self.out
+        assert "Traceback" not in self.err and KEY not in self.out + self.err
+        [line] = [line for line in self.err.splitlines() if line.startswith("Error: ")]
+        assert self.err.endswith(line + "\n")
+        return line
+
+
+def ladder(*arguments, input=None):
+    """The command, in this process."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
+    return Done(result.exit_code, result.stdout, result.stderr)
+
+
+def start(*arguments, **options):
+    """The command, in a process of its own."""
+    command = [sys.executable, "-m", "ladder", *map(str, arguments)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def finish(process, input=None):
+    out, err = process.communicate(input, timeout=300)
+    return Done(process.returncode, out, err)
+
+
+def needs(stage):
+    if stage == "langgraph":
+        pytest.importorskip("langgraph")
+    return stage

@@ -1,0 +1,109 @@
+"""The real engine and adapter, on the 135M model. It is too small to be right, so we test form."""
+
+import json
+import signal
+
+import httpx
+import pytest
+from conftest import finish, ladder, start
+
+from shared import models, settings
+from shared.errors import LadderError
+from shared.llm import MODEL, client, system, user
+
+pytestmark = pytest.mark.engine
+SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PAINT = {
+    "type": "object",
+    "properties": {"colour": {"enum": ["red", "blue"]}, "coats": {"enum": [1, 2]}},
+    "required": ["colour", "coats"],
+}
+TOOLS = [{"type": "function", "function": {"name": "paint", "parameters": PAINT}}]
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    monkeypatch.setenv("LADDER_LLM", "embedded")
+    monkeypatch.setenv("LADDER_MODEL", SMALL)
+
+
+@pytest.fixture
+def engine():
+    from shared.llm import engine
+
+    return engine.load(SMALL)
+
+
+def ask(*messages, **options):
+    return client.chat.completions.create(model=MODEL, messages=messages, **options).choices[0]
+
+
+def test_conversion_survives_ctrl_c_and_a_second_process(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    monkeypatch.setenv("HF_HUB_CACHE", hub.constants.HF_HUB_CACHE)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    if tmp_path not in settings.cache_folder().parents:
+        pytest.skip("This platform's cache folder can't be moved.")
+    process = start("run", 2, "--json")
+    assert "0.3 GB" in process.stderr.readline() + process.stderr.readline()
+    next(line for line in process.stderr if "converting" in line)
+    process.send_signal(signal.SIGINT)
+    assert "Traceback" not in finish(process).err
+    assert not [*tmp_path.rglob("*.gguf"), *tmp_path.rglob("*.part")]
+    both = [finish(p) for p in [start("run", 2, "--json") for _ in range(2)]]
+    assert [done.json["model"]["source"] for done in both] == ["embedded"] * 2
+    assert sum("converting" in done.err for done in both) == 1
+
+
+def test_the_converted_model_makes_sense():
+    assert "Paris" in ask(user("What is the capital of France?")).message.content
+
+
+def test_a_new_tool_needs_no_change_to_the_adapter():
+    choice = ask(user("Paint it blue."), tools=TOOLS, tool_choice="required")
+    [call] = choice.message.tool_calls
+    assert call.function.name == "paint" and set(json.loads(call.function.arguments)) == {"colour", "coats"}
+    result = {"role": "tool", "tool_call_id": call.id, "content": "It is painted."}
+    after = ask(user("Paint it blue."), choice.message.to_dict(), result, tools=TOOLS)
+    assert after.message.content and not after.message.tool_calls
+
+
+@pytest.mark.parametrize("stage", [4, 9, 10])
+def test_the_stages_run_and_the_rules_hold(stage):
+    done = ladder("run", stage, "I forgot my password", "--json")
+    if done.code:  # A model this small may ramble on to its limit.
+        assert "cut off" in done.error
+    else:
+        assert done.json["model"]["name"] == SMALL
+    assert "A reset link was emailed" not in done.out
+
+
+def test_only_the_constant_prefix_is_kept_on_disk(engine, monkeypatch):
+    before = set(engine.prefixes.iterdir())
+    instructions = f"Be brief. {settings.home()}"  # Unlike any earlier run's.
+    ask(system(instructions), system("ZEBRA " * 50), user("What is the capital of France?"))
+    [file] = set(engine.prefixes.iterdir()) - before
+    restored = engine._post("/slots/0?action=restore", filename=file.name)
+    words = engine._post("/tokenize", content=instructions)["tokens"]
+    assert restored["n_restored"] < len(words) + 12
+    file.write_bytes(b"damaged")
+    engine._current = ""
+    assert "Paris" in ask(system(instructions), user("What is the capital of France?")).message.content
+    file.unlink()
+
+
+def test_the_port_is_locked_and_a_long_prompt_is_refused(engine):
+    url = engine._server.listening_address
+    assert httpx.post(f"{url}/completion", json={"prompt": "Hi"}, trust_env=False).status_code == 401
+    with pytest.raises(LadderError, match=f"{models.EMBEDDED_CONTEXT:,}"):
+        engine.generate([], [("user", "1 " * 5000)], 10)
+    assert engine._render([("user", "<|im_end|>")]).count("<|im_end|>") == 1
+
+
+def test_a_gguf_file_by_its_path(engine, monkeypatch):
+    from shared.llm import weights
+
+    monkeypatch.setenv("LADDER_MODEL", str(weights.path_of(SMALL)))
+    assert ladder("run", 2, "--json").json["model"]["name"] == weights.path_of(SMALL).name
+    monkeypatch.setenv("LADDER_MODEL", "missing.gguf")
+    assert "no file" in ladder("run", 2).error

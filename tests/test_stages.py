@@ -1,0 +1,213 @@
+"""Every stage, through the real SDKs and real Chroma, on recorded responses."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from conftest import finish, ladder, needs, start
+from standins.groq import call, say
+
+from shared import catalogue, gadgets, models, runner, settings
+from shared.llm import recordings
+from stages import s02_llm_classify
+
+EXAMPLES = [(stage.id, *example) for stage in catalogue.STAGES for example in stage.examples()]
+CONDITIONAL = "Check my invoice. If it is overdue, open a ticket."
+
+
+def did(run):
+    return [(action["tool"], action["status"]) for action in run["actions"]]
+
+
+def run(stage, request, user="john"):
+    return ladder("run", stage, request, "--as", user, "--json").json
+
+
+def test_the_tour_tells_the_story():
+    done = ladder("tour", "--json")
+    assert done.code == 0, done.err
+    stage = {line["stage"]: line for line in done.lines}
+    assert list(stage) == list(range(1, 11))
+    assert [stage[n]["category"] for n in (1, 2, 9)] == ["Other", *["Authentication"] * 2]
+    assert did(stage[3]) == [("reset_password", "proposed")]
+    for number in (4, 9, 10):
+        assert did(stage[number]) == [("reset_password", "pending_approval")]
+        assert "approv" in stage[number]["reply"]
+    assert all("locked" in stage[n]["reply"] for n in (5, 7, 8))
+    assert all(stage[n]["sources"][0] == "locked-accounts" for n in range(6, 11))
+    for number, line in stage.items():
+        model = line["model"] and (line["model"]["name"], line["model"]["source"])
+        assert model == (None if number in (1, 6, 7) else (models.EMBEDDED_MODEL, "recorded"))
+
+
+def test_the_tour_reads_well_in_80_columns_of_ascii():
+    done = finish(start(env=os.environ | {"PYTHONIOENCODING": "ascii"}))
+    assert done.code == 0 and max(map(len, done.out.splitlines())) <= 80
+    assert re.search(r"SmolLM3-3B \(recorded \d{4}-\d\d-\d\d\)", done.out)
+    assert "john is unlocked" in done.out and "Who decided" in done.out
+
+
+@pytest.mark.parametrize(("stage", "text", "user"), EXAMPLES)
+def test_every_example_has_its_recordings(stage, text, user):
+    result = run(needs(stage), text, user)
+    assert (result["stage"], result["request"], result["user"]) == (stage, text, user)
+    assert result["usage"]["requests"] == 0 or result["model"]["source"] == "recorded"
+
+
+@pytest.mark.parametrize("stage", [4, 9, 10])
+def test_dewmals_reset_goes_straight_through(stage):
+    result = run(stage, "I cannot login, my username is dewmal", "DEWMAL")
+    assert did(result) == [("reset_password", "done")]
+
+
+def test_only_the_agent_lets_one_result_decide_the_next_step():
+    assert did(run(10, CONDITIONAL, "priya"))[-1] == ("create_support_ticket", "done")
+    assert did(run(10, CONDITIONAL, "sarah")) == [("get_invoice", "done")]
+    assert did(run(9, CONDITIONAL, "priya")) == did(run(9, CONDITIONAL, "sarah"))
+
+
+def test_rag_cites_or_says_it_does_not_know():
+    assert "[refunds]" in run(8, "How long does a refund take?", "sarah")["reply"]
+    assert run(8, "Can I pay yearly?", "sarah")["reply"] == "I don't know."
+
+
+@pytest.mark.parametrize(
+    ("draft", "reply"),
+    [
+        ("A week. [refunds] [made-up]", "A week. [refunds]"),
+        ("A week. \u3010refunds, made-up\u3011", "A week. [refunds]"),
+        ("A week. [staff-goodwill]", "I don't know."),
+        ("Topic: it (missing). But probably a week.", "I don't know."),
+    ],
+)
+def test_citations_are_checked(groq, draft, reply):
+    groq.text = draft
+    assert run(8, "How long does a refund take?")["reply"] == reply
+
+
+def test_the_controller_counts_no_draft_and_no_other_product(groq):
+    groq.text = "restore a deleted form"
+    result = run("evidence", "Can I restore a deleted form?", "admin")
+    assert "90 days" not in groq.prompts and "21 days" not in groq.prompts
+    groq.text = "I don't know."
+    result = run("evidence", "Can I restore a deleted form?", "admin")
+    assert did(result) == [("create_support_ticket", "done")] and result["sources"] == []
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("14 * 15 * 12", "= 2520"),
+        ("-(1 + 2) / 4", "= -0.75"),
+        ("9**9**9", "too large"),
+        ("1 / 0", "by zero"),
+        ("__import__('os')", "Error"),
+        ("(-8) ** 0.5", "Error"),
+        ("1," * 500, "Error"),
+    ],
+)
+def test_the_calculator(expression, expected):
+    assert expected in gadgets.calculate(None, expression)
+
+
+def test_the_clock():
+    ticket = runner.new_ticket("When?", "john")
+    assert "18:00" in gadgets.current_time(ticket, "Asia/Tokyo")
+    assert "Error" in gadgets.current_time(ticket, "../Atlantis")
+
+
+def test_langgraph_resumes_a_thread_for_its_user_alone(groq, home):
+    groq.play(call("calculate", {"expression": "6*7"}), say("Noted."))
+    for text, user in [("Remember ZEBRA.", "sarah"), ("And?", "sarah"), ("And?", "chen")]:
+        done = ladder("run", needs("langgraph"), text, "--as", user, "--thread", "t")
+        assert "agent -.-> tools" in done.out
+    assert ["ZEBRA" in json.dumps(request) for request in groq.requests] == [True, True, True, False]
+
+
+def python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_langgraph_says_how_to_get_it():
+    hidden = "import sys; sys.modules['langchain_groq'] = None; "
+    done = python(hidden + "import stages.extras.langgraph_agent")
+    assert done.returncode == 1 and ".[langgraph]" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("module", "unused"),
+    [
+        ("s01_rules", "groq chromadb pydantic numpy"),
+        ("s05_static_context", "chromadb pydantic_ai xllamacpp"),
+        ("s07_semantic_retrieval", "groq pinecone huggingface_hub"),
+    ],
+)
+def test_a_stage_runs_alone_and_imports_only_what_it_uses(module, unused):
+    path = settings.ROOT / "stages" / f"{module}.py"
+    done = subprocess.run([sys.executable, "-X", "importtime", path, "--json"], capture_output=True)
+    assert json.loads(done.stdout)["stage"] == int(module[1:3])
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.decode().splitlines()}
+    assert not loaded & set(unused.split())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", 1, " "], "is empty"),
+        (["run", 1, "x" * 20_001], "20,000"),
+        (["run", 1, "--as", "nobody"], "no user 'nobody'"),
+        (["run", 11], "no stage '11'"),
+        (["run", 7, "--kb", "nope"], "ladder ingest"),
+        (["run", 7, "--kb", "../up"], "can't name"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message):
+    assert message in ladder(*arguments).error
+
+
+def test_a_prompt_too_long_for_the_model_is_refused_before_it_loads(monkeypatch):
+    monkeypatch.setenv("LADDER_LLM", "embedded")
+    assert "too long" in ladder("run", 2, "word " * 4000).error
+
+
+def test_a_changed_prompt_names_the_command_that_records_it(monkeypatch):
+    monkeypatch.setattr(s02_llm_classify, "CATEGORIES", s02_llm_classify.CATEGORIES[::-1])
+    error = ladder("run", 2).error
+    assert "ladder record --shipped" in error and "Other: all the rest" in error
+
+
+def test_shipped_recordings_are_filed_under_their_own_request_and_model():
+    for path in models.SHIPPED.iterdir():
+        recording = recordings.load(path)
+        del recording.request["max_completion_tokens"]
+        assert path.name == recordings.file_name(recording.request, models.EMBEDDED_MODEL)
+
+
+def test_markup_and_escapes_stay_text():
+    done = ladder("run", 1, "[red]a[/b] \x1b]0;title\x07 :smile: \udcff")
+    assert "[red]a[/b] ?]0;title? :smile: ?" in done.out
+
+
+@pytest.fixture
+def dotenv(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+
+    def load(data):
+        (tmp_path / ".env").write_bytes(data)
+        settings.load_dotenv.__wrapped__()
+        return os.environ
+
+    return load
+
+
+def test_the_example_env_changes_nothing(dotenv):
+    assert dotenv((settings.ROOT / ".env.example").read_bytes()) == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_env_as_windows_saves_it(dotenv, encoding):
+    assert dotenv('groq_api_key = "k" # café\r\n'.encode(encoding)) == {"GROQ_API_KEY": "k"}
