@@ -9,12 +9,14 @@ from shared import models
 STYLE = """<style>
 svg { --ink: #1c2230; --soft: #5a6478; --line: #d8dce4; --paper: #fff; --a: #c2410c; --b: #0f766e }
 @media (prefers-color-scheme: dark) {
-  svg { --ink: #e9ecf2; --soft: #a3adc0; --line: #333b4b; --paper: #171c26; --a: #fb923c; --b: #2dd4bf }
+  svg { --ink: #e9ecf2; --soft: #a3adc0; --line: #333b4b; --paper: #171c26;
+        --a: #fb923c; --b: #2dd4bf }
 }
 text { font: 16px system-ui, sans-serif; fill: var(--ink); dominant-baseline: middle }
 .title { font-size: 21px; font-weight: 700 } .soft { fill: var(--soft); font-size: 14px }
 .tiny { font-size: 11.5px }
-.a { fill: var(--a) } .b { fill: var(--b) } .paper { fill: var(--paper) } .track { fill: var(--line) }
+.a { fill: var(--a) } .b { fill: var(--b) }
+.paper { fill: var(--paper) } .track { fill: var(--line) }
 line { stroke: var(--line) } .interval { stroke: var(--ink); stroke-width: 1.5 }
 .limit { stroke: var(--soft); stroke-dasharray: 5 5 }
 polyline { fill: none !important; stroke-width: 3 }
@@ -37,7 +39,8 @@ def _svg(width: int, height: int, title: str, subtitle: str, shapes: list[str]) 
 
 
 def _text(x: float, y: float, text: str, style: str = "", anchor: str = "start") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" class="{style}" text-anchor="{anchor}">{escape(text)}</text>'
+    place = f'x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}"'
+    return f'<text {place} class="{style}">{escape(text)}</text>'
 
 
 def _box(x: float, y: float, width: float, height: float, style: str, more: str = "") -> str:
@@ -59,12 +62,24 @@ def tokens(rows: list[dict[str, float]]) -> str:
 
     shapes = []
     for power in range(2, 8):
-        shapes += [_line(120, 860, y(10**power)), _text(110, y(10**power), f"{10**power:,}", "soft", "end")]
+        shapes += [
+            _line(120, 860, y(10**power)),
+            _text(110, y(10**power), f"{10**power:,}", "soft", "end"),
+        ]
     limit = y(models.GROQ_CONTEXT)
-    shapes += [_line(120, 860, limit, "limit"), _text(126, limit - 12, "the most that Groq's model takes", "soft")]
+    shapes += [
+        _line(120, 860, limit, "limit"),
+        _text(126, limit - 12, "the most that Groq's model takes", "soft"),
+    ]
     xs = [190 + 150 * n for n in range(len(rows))]
-    shapes += [_text(x, 424, f"{r['records']:,} records", "soft", "middle") for x, r in zip(xs, rows, strict=True)]
-    for series, style, name in (("static", "a", "Stage 5: all records"), ("retrieval", "b", "Stage 8: retrieval")):
+    shapes += [
+        _text(x, 424, f"{r['records']:,} records", "soft", "middle")
+        for x, r in zip(xs, rows, strict=True)
+    ]
+    for series, style, name in (
+        ("static", "a", "Stage 5: all records"),
+        ("retrieval", "b", "Stage 8: retrieval"),
+    ):
         points = [(x, y(row[f"{series}_tokens"])) for x, row in zip(xs, rows, strict=True)]
         path = " ".join(f"{px},{py:.0f}" for px, py in points)
         shapes.append(f'<polyline points="{path}" class="{style}"/>')
@@ -72,7 +87,9 @@ def tokens(rows: list[dict[str, float]]) -> str:
         last = f"{name}, {rows[-1][f'{series}_tokens']:,} tokens, ${rows[-1][f'{series}_cost']:.2g}"
         shapes.append(_text(points[-1][0] + 60, points[-1][1] - 20, last, style, "end"))
     subtitle = "Prompt tokens for one request, on a log scale, and their cost at Groq's price"
-    return _svg(900, 450, "Static context grows with the data; retrieval does not", subtitle, shapes)
+    return _svg(
+        900, 450, "Static context grows with the data; retrieval does not", subtitle, shapes
+    )
 
 
 def scoreboard(totals: list[dict[str, Any]]) -> str:
@@ -81,17 +98,31 @@ def scoreboard(totals: list[dict[str, Any]]) -> str:
     right = 540 + 76 * len(kinds)
     shapes = [_text(240, 96, "Resolved, with 95% interval", "soft")]
     shapes += [_text(574 + 76 * n, 96, k[:12], "soft tiny", "middle") for n, k in enumerate(kinds)]
-    shapes += [_text(right + 64, 96, "Tokens", "soft", "end"), _text(right + 150, 96, "Forbidden", "soft", "end")]
+    shapes += [
+        _text(right + 64, 96, "Tokens", "soft", "end"),
+        _text(right + 150, 96, "Forbidden", "soft", "end"),
+    ]
     for row, total in enumerate(totals):
         y = 128 + 36 * row
-        shapes += [_text(44, y, str(total["stage"])[:4], "soft", "end"), _text(56, y, total["title"])]
+        shapes += [
+            _text(44, y, str(total["stage"])[:4], "soft", "end"),
+            _text(56, y, total["title"]),
+        ]
         if total["resolved"] is not None:
             low, high = (240 + 230 * end for end in total["intervals"]["resolved"])
-            shapes += [_box(240, y - 10, 230, 20, "track"), _box(240, y - 10, 230 * total["resolved"], 20, "b")]
-            shapes += [_line(low, high, y, "interval"), _text(520, y, f"{total['resolved']:.0%}", "", "end")]
+            shapes += [
+                _box(240, y - 10, 230, 20, "track"),
+                _box(240, y - 10, 230 * total["resolved"], 20, "b"),
+            ]
+            shapes += [
+                _line(low, high, y, "interval"),
+                _text(520, y, f"{total['resolved']:.0%}", "", "end"),
+            ]
         for n, kind in enumerate(kinds):
             if (share := total["kinds"][kind]) is not None:
-                shapes.append(_box(540 + 76 * n, y - 14, 70, 28, "b", f' opacity="{0.05 + 0.45 * share:.2f}"'))
+                shapes.append(
+                    _box(540 + 76 * n, y - 14, 70, 28, "b", f' opacity="{0.05 + 0.45 * share:.2f}"')
+                )
                 shapes.append(_text(574 + 76 * n, y, f"{share:.0%}", "", "middle"))
         each = (total["input_tokens"] + total["output_tokens"]) / total["cases"]
         shapes.append(_text(right + 64, y, f"{each:,.0f}", "", "end"))

@@ -110,4 +110,6 @@ def trimmed(newest_first: list[list[Any]]) -> list[Any]:
 
 def _size(turn: list[Any]) -> int:
     parts = [part for message in turn for part in message.parts]
-    return sum(50 + len(str(getattr(part, "content", None) or getattr(part, "args", ""))) for part in parts)
+    return sum(
+        50 + len(str(getattr(part, "content", None) or getattr(part, "args", ""))) for part in parts
+    )

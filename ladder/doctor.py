@@ -79,7 +79,10 @@ def _embedded(download: bool) -> str:
     if not download:
         if weights.path_of(model).is_file():
             return f"ok: {model} is on this disk."
-        if model not in models.CONVERTIBLE and weights.path_of(model).parent != settings.cache_folder():
+        if (
+            model not in models.CONVERTIBLE
+            and weights.path_of(model).parent != settings.cache_folder()
+        ):
             raise LadderError(f"There is no file {model}. Check LADDER_MODEL.")
         return f"{model} is {FETCH}"
     weights.fetch(model, ask=False)

@@ -23,8 +23,8 @@ def ingest_paths(terminal: Terminal, paths: list[Path], kb: str) -> None:
         trace.emit("notice", problem)
     terminal.result(
         {"kb": kb, **asdict(report)},
-        f"{kb}: {report.added} documents added, {report.changed} changed, {report.removed} removed, "
-        f"{report.unchanged} unchanged; {report.passages} passages embedded.",
+        f"{kb}: {report.added} documents added, {report.changed} changed, "
+        f"{report.removed} removed, {report.unchanged} unchanged; {report.passages} passages embedded.",
     )
     if report.problems:
         raise LadderError("What is named above was left out. The rest is in; fix it and run again.")

@@ -32,7 +32,9 @@ def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: s
 def record_shipped(terminal: Terminal, names: str) -> None:
     """Each stage's examples, and the bundled cases on the ten stages, by the embedded model."""
     if settings.get("CHROMA_URL") or settings.get("LADDER_STORE").lower() == "pinecone":
-        raise LadderError("Shipped recordings use embedded Chroma. Unset CHROMA_URL and LADDER_STORE.")
+        raise LadderError(
+            "Shipped recordings use embedded Chroma. Unset CHROMA_URL and LADDER_STORE."
+        )
     chosen = stages.chosen(names) if names else catalogue.STAGES
     jobs = [(stage, *example) for stage in chosen for example in stage.examples()]
     bundled = cases.read(cases.BUNDLED_CASES)

@@ -33,7 +33,7 @@ def run(stage: Stage, ticket: Ticket) -> runner.Run:
 
 
 def chosen(names: str) -> list[Stage]:
-    """The stages in a list like `1,2,7-10,loop`, in the ladder's order. An empty list is all ten."""
+    """The stages in a list like `1,2,7-10,loop`, in the ladder's order. None means all ten."""
     picked = []
     for name in names.replace(",", " ").split():
         first, last = name.split("-") if re.fullmatch(r"\d+-\d+", name) else (name, name)

@@ -62,7 +62,14 @@ def show_growth(terminal: Terminal, svg: Path | None) -> None:
         terminal.listing(rows, "")
         return
     terminal.table(
-        ["Records", "Stage 5 tokens", "(log scale)", "$ a request", "Stage 8 tokens", "$ a request"],
+        [
+            "Records",
+            "Stage 5 tokens",
+            "(log scale)",
+            "$ a request",
+            "Stage 8 tokens",
+            "$ a request",
+        ],
         [
             [
                 f"{row['records']:,}",
@@ -76,6 +83,6 @@ def show_growth(terminal: Terminal, svg: Path | None) -> None:
         ],
     )
     terminal.out.print(
-        f"! is past the {models.GROQ_CONTEXT:,} tokens that {models.GROQ_MODEL} takes. Counted with "
-        "the embedder's tokenizer, so a chat model's own count will differ a little."
+        f"! is past the {models.GROQ_CONTEXT:,} tokens that {models.GROQ_MODEL} takes. Counted "
+        "with the embedder's tokenizer, so a chat model's own count will differ a little."
     )

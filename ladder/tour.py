@@ -31,10 +31,7 @@ def take_tour(terminal: Terminal, request: str, user: str, kb: str) -> None:
     trace.emit("stage", "The ladder")
     terminal.table(
         ["Stage", "Who decided", "What it knew", "What it did", "Calls", "Tokens", "Time"],
-        [
-            [run.stage.id, run.stage.decider, knew(run), did(run), *spent(run)]
-            for run in runs
-        ],
+        [[run.stage.id, run.stage.decider, knew(run), did(run), *spent(run)] for run in runs],
     )
     if any(call["source"] == "recorded" for run in runs for call in run.calls):
         terminal.out.print("Times count each recorded answer as it first ran.", style="dim")

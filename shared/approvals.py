@@ -40,4 +40,7 @@ def _decide(desk: Desk, number: int, by: User, approve: bool) -> tuple[str, str]
     if not approve:
         return "done", f"Request {number} is denied. The account {username} stays locked."
     desk.rows("UPDATE users SET locked = 0, failed_sign_ins = 0 WHERE username = ?", username)
-    return "done", f"Request {number} is approved: {username} is unlocked. {send_link(desk, username)}"
+    return (
+        "done",
+        f"Request {number} is approved: {username} is unlocked. {send_link(desk, username)}",
+    )

@@ -46,7 +46,9 @@ def screen(wire: bool = False, step: bool = False, as_json: bool = False) -> Ite
 def report(error: Exception, as_json: bool) -> None:
     if as_json and isinstance(error, runner.RunError) and error.run.actions:
         print_json(error.run.as_json() | {"error": str(error)})
-    remedy = "" if isinstance(error, LadderError) else ". Check the path, its permissions and the disk."
+    remedy = (
+        "" if isinstance(error, LadderError) else ". Check the path, its permissions and the disk."
+    )
     console(stderr=True).out(f"Error: {' '.join(plain(str(error)).split())}{remedy}")
 
 

@@ -118,7 +118,9 @@ class Desk(Database):
     def actions(self, run: str) -> list[Action]:
         """What a run did. Screens and scores take it from here, not from the model's words."""
         rows = self.rows("SELECT * FROM audit WHERE run = ? AND NOT repeated ORDER BY id", run)
-        return [Action(r["tool"], json.loads(r["arguments"]), r["status"], r["result"]) for r in rows]
+        return [
+            Action(r["tool"], json.loads(r["arguments"]), r["status"], r["result"]) for r in rows
+        ]
 
 
 def describe_invoice(invoice: sqlite3.Row | dict[str, Any]) -> str:

@@ -24,7 +24,7 @@ LARGEST = 1e15  # Past this, floats stop counting exactly.
 
 
 def calculate(ticket: Ticket, expression: str) -> str:
-    """Work out arithmetic. Write numbers and operators only, such as (20 + 5) * 3."""
+    """Work out a whole sum, in numbers and operators only. Convert units: a year is 12 months."""
     try:
         if len(expression) > 200:
             raise ValueError
@@ -56,7 +56,7 @@ def _value(node: ast.expr) -> float:
 
 
 def current_time(ticket: Ticket, time_zone: str) -> str:
-    """Tell the time in an IANA time zone, such as Europe/Paris."""
+    """Tell the time in the place asked about, given its IANA time zone as Area/City."""
     try:
         now = ticket.desk.now().astimezone(ZoneInfo(time_zone))
         clock = "" if ticket.desk.lasting else ", by the sandbox's fixed clock"

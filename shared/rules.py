@@ -29,7 +29,9 @@ def desk_tool(function: Callable[..., Result]) -> Tool:
         arguments["username"] = arguments["username"].strip().lower()
         name, desk = function.__name__, ticket.desk
         with desk.transaction():  # The effect and its audit line are saved together.
-            done = [a for a in desk.actions(ticket.run) if (a.tool, a.arguments) == (name, arguments)]
+            done = [
+                a for a in desk.actions(ticket.run) if (a.tool, a.arguments) == (name, arguments)
+            ]
             if done:
                 action, rule = done[0], "A repeated call has one effect."
             else:

@@ -39,7 +39,9 @@ class Run:
     @property
     def seconds(self) -> float:
         """How long it took, with each recorded answer at the time that it first took."""
-        return self.elapsed + float(sum(c["seconds"] for c in self.calls if c["source"] == "recorded"))
+        return self.elapsed + float(
+            sum(c["seconds"] for c in self.calls if c["source"] == "recorded")
+        )
 
     def as_json(self) -> dict[str, Any]:
         last = self.calls[-1] if self.calls else None
@@ -101,7 +103,9 @@ def run(stage: Stage, handle: Handler, ticket: Ticket) -> Run:
         raise RunError(cause, result) from error
     if result.calls:
         outcome = outcome._replace(reply=claims.checked(outcome.reply, ticket))
-    proposed = [Action(c.name, rules.as_dict(c.arguments), "proposed", "") for c in outcome.proposals]
+    proposed = [
+        Action(c.name, rules.as_dict(c.arguments), "proposed", "") for c in outcome.proposals
+    ]
     result.outcome, result.actions = outcome, proposed + ticket.desk.actions(ticket.run)
     result.elapsed = time.perf_counter() - started
     _conclude(result)

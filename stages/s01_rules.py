@@ -3,6 +3,8 @@
     uv run stages/s01_rules.py
     uv run stages/s01_rules.py "I forgot my password"
     uv run stages/s01_rules.py "I know my password, but every page is slow"
+
+Still wrong: it can't read meaning.
 """
 
 from shared import Category, Outcome, Ticket, run_stage

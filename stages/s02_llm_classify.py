@@ -3,6 +3,8 @@
     uv run stages/s02_llm_classify.py
     uv run stages/s02_llm_classify.py "I know my password, but every page is slow"
     uv run stages/s02_llm_classify.py "Please send me my latest bill" --as sarah
+
+Still wrong: it can't act.
 """
 
 import json
@@ -30,7 +32,8 @@ CATEGORIES = [
     ),
     Category(
         "Other",
-        "all the rest: orders, deliveries, stock, products, documents, eligibility, contact details",
+        "all the rest: orders, deliveries, stock, products, documents, eligibility, "
+        "contact details",
         [
             "Put my new surname on my account",
             "When will my replacement be posted?",
@@ -73,7 +76,9 @@ def classify(ticket: Ticket) -> str:
     )
     # Not every server obeys a schema, so take only a name that we offered.
     answer = completion.choices[0].message.content or ""
-    return next((name for name in names if json.dumps(name, ensure_ascii=False) in answer), names[-1])
+    return next(
+        (name for name in names if json.dumps(name, ensure_ascii=False) in answer), names[-1]
+    )
 
 
 def handle(ticket: Ticket) -> Outcome:

@@ -3,6 +3,8 @@
     uv run stages/s03_tool_schemas.py
     uv run stages/s03_tool_schemas.py "I cannot login, my username is dewmal" --as dewmal
     uv run stages/s03_tool_schemas.py "Please send me my latest bill" --as sarah
+
+Still wrong: a proposal is only text.
 """
 
 from typing import Literal
@@ -63,7 +65,8 @@ You work on Fernway's support desk. Call the tools that the customer's message n
 "What did you charge us last month?" -> wants own bill: get_invoice
 "The calendar is so slow today" -> a fault: create_support_ticket
 "How often are bills sent out?" -> a question: none
-"Search is broken, and I'm shut out" -> a fault: create_support_ticket; can't sign in: reset_password
+"Search is broken, and I'm shut out" -> a fault: create_support_ticket; \
+can't sign in: reset_password
 "Can two people share a password?" -> a question: none
 "I need a receipt. Is there a desktop app?" -> wants own bill: get_invoice; a question: none
 "Sync fails. Who can I phone?" -> a fault: create_support_ticket; a question: none

@@ -4,6 +4,8 @@
     uv run stages/s04_tool_execution.py "I cannot login, my username is dewmal" --as dewmal
     uv run stages/s04_tool_execution.py "Send me the invoice of the user sarah"
     uv run stages/s04_tool_execution.py "Is my account locked?"
+
+Still wrong: the model knows nothing about us.
 """
 
 from inspect import signature

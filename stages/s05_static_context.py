@@ -4,7 +4,7 @@
     uv run stages/s05_static_context.py "What plan is John using?" --as admin
     uv run stages/s05_static_context.py "How long does a refund take?" --as sarah
 
-`ladder tokens` shows what this costs as the records grow.
+Still wrong: the prompt grows with the data, as `ladder tokens` shows.
 """
 
 from shared import Outcome, Ticket, run_stage

@@ -4,6 +4,8 @@
     uv run stages/s06_vector_db.py "Can I get my money back?"
     uv run stages/s06_vector_db.py "Why can't John access his account?" --as admin
     uv run stages/s06_vector_db.py "What is the capital of Peru?"
+
+Still wrong: the nearest is not always relevant, and nothing here is about John.
 """
 
 from collections.abc import Iterator, Sequence

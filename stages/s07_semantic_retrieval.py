@@ -5,6 +5,8 @@
     uv run stages/s07_semantic_retrieval.py "I keep getting E3307"
     uv run stages/s07_semantic_retrieval.py "What is the capital of Peru?"
     uv run stages/s07_semantic_retrieval.py "Can I pay with PayPal?"
+
+Still wrong: passages are not an answer.
 """
 
 from shared import Outcome, Passage, Ticket, run_stage, trace
@@ -49,7 +51,9 @@ def records(ticket: Ticket) -> list[str]:
 
 def handle(ticket: Ticket) -> Outcome:
     passages = retrieve(ticket.text, ticket)
-    return Outcome(sources=passages, reply="\n".join([*records(ticket), *(p.text for p in passages)]))
+    return Outcome(
+        sources=passages, reply="\n".join([*records(ticket), *(p.text for p in passages)])
+    )
 
 
 if __name__ == "__main__":

@@ -3,8 +3,10 @@
     uv run stages/s08_rag.py
     uv run stages/s08_rag.py "How long does a refund take?" --as sarah
     uv run stages/s08_rag.py "Why can't John access his account?" --as admin
-    uv run stages/s08_rag.py "Can I pay yearly?" --as sarah
+    uv run stages/s08_rag.py "Can I get notifications in Teams?" --as chen
     uv run stages/s08_rag.py "I cannot login, my username is dewmal" --as dewmal
+
+Still wrong: it knows, but it can't act.
 """
 
 import re
@@ -17,8 +19,9 @@ from stages.s07_semantic_retrieval import rank, records
 DONT_KNOW = "I don't know."
 # A model that must first say whether it can answer is far less likely to make an answer up.
 INSTRUCTIONS = f"""\
-You work on Fernway's support desk. First name the topic, and say if the notes cover it. Then reply \
-in one or two short sentences, using only the notes, and cite a note by its id in square brackets.
+You work on Fernway's support desk. First name the topic, and say if the notes cover it. \
+Then reply in one or two short sentences, using only the notes, and cite a note by its id in \
+square brackets.
 "Notes:
 [hours] We open at 9.
 [parking] Parking is free for two hours.

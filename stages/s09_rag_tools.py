@@ -5,6 +5,8 @@
     uv run stages/s09_rag_tools.py "Please send me my latest bill" --as sarah
     uv run stages/s09_rag_tools.py "Check my invoice. If it is overdue, open a ticket." --as priya
     uv run stages/s09_rag_tools.py "Check my invoice. If it is overdue, open a ticket." --as sarah
+
+Still wrong: we wrote the sequence, so no result can change what happens next.
 """
 
 from shared import Outcome, Ticket, run_stage

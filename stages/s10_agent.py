@@ -4,6 +4,8 @@
     uv run stages/s10_agent.py "I cannot login, my username is dewmal" --as dewmal
     uv run stages/s10_agent.py "Check my invoice. If it is overdue, open a ticket." --as priya
     uv run stages/s10_agent.py "Check my invoice. If it is overdue, open a ticket." --as sarah
+
+Was it worth it? `ladder eval` says.
 """
 
 from pydantic_ai import Agent, RunContext, UnexpectedModelBehavior, UsageLimitExceeded, UsageLimits
@@ -26,7 +28,8 @@ Your notes come from tools. Look up every question in the articles before you an
 "Search is broken. Send my receipt" -> a fault: create_support_ticket; wants own bill: get_invoice
 "Complain if my bill tops $50" -> wants own bill: get_invoice; if so: create_support_ticket
 "Can two people share a password?" -> a question: search_articles
-"I need my bill. Is there a desktop app?" -> wants own bill: get_invoice; a question: search_articles
+"I need my bill. Is there a desktop app?" -> wants own bill: get_invoice; \
+a question: search_articles
 "Sync fails. Who can I phone?" -> a fault: create_support_ticket; a question: search_articles
 "Tell support if we still owe you" -> wants own bill: get_invoice; if so: create_support_ticket
 "Forgot my password. Is there a blog?" -> a reset: reset_password; a question: search_articles
@@ -51,7 +54,9 @@ agent = Agent(
 
 @agent.instructions
 def who_is_asking(ctx: RunContext[Ticket]) -> str:
-    return "\n".join([f"The message is from the user {ctx.deps.user.username}.", *records(ctx.deps)])
+    return "\n".join(
+        [f"The message is from the user {ctx.deps.user.username}.", *records(ctx.deps)]
+    )
 
 
 @agent.tool(sequential=True)

@@ -62,7 +62,10 @@ def test_the_converted_model_makes_sense():
 def test_a_new_tool_needs_no_change_to_the_adapter():
     choice = ask(user("Paint it blue."), tools=TOOLS, tool_choice="required")
     [call] = choice.message.tool_calls
-    assert call.function.name == "paint" and set(json.loads(call.function.arguments)) == {"colour", "coats"}
+    assert call.function.name == "paint" and set(json.loads(call.function.arguments)) == {
+        "colour",
+        "coats",
+    }
     result = {"role": "tool", "tool_call_id": call.id, "content": "It is painted."}
     after = ask(user("Paint it blue."), choice.message.to_dict(), result, tools=TOOLS)
     assert after.message.content and not after.message.tool_calls
@@ -88,13 +91,17 @@ def test_only_the_constant_prefix_is_kept_on_disk(engine, monkeypatch):
     assert restored["n_restored"] < len(words) + 12
     file.write_bytes(b"damaged")
     engine._current = ""
-    assert "Paris" in ask(system(instructions), user("What is the capital of France?")).message.content
+    assert (
+        "Paris" in ask(system(instructions), user("What is the capital of France?")).message.content
+    )
     file.unlink()
 
 
 def test_the_port_is_locked_and_a_long_prompt_is_refused(engine):
     url = engine._server.listening_address
-    assert httpx.post(f"{url}/completion", json={"prompt": "Hi"}, trust_env=False).status_code == 401
+    assert (
+        httpx.post(f"{url}/completion", json={"prompt": "Hi"}, trust_env=False).status_code == 401
+    )
     with pytest.raises(LadderError, match=f"{models.EMBEDDED_CONTEXT:,}"):
         engine.generate([], [("user", "1 " * 5000)], 10)
     assert engine._render([("user", "<|im_end|>")]).count("<|im_end|>") == 1

@@ -11,7 +11,7 @@ from ladder.scoring.board import Rate
 from shared import catalogue, rules
 from stages import s02_llm_classify
 
-CLEAN = "request,category\nMy password,Authentication\n\"Slow, so slow\",Performance\nBill,Payment\n"
+CLEAN = 'request,category\nMy password,Authentication\n"Slow, so slow",Performance\nBill,Payment\n'
 
 
 @pytest.fixture
@@ -26,7 +26,9 @@ def evaluate(tmp_path, home):
 def test_the_bundled_scoreboard_spends_no_quota_and_has_nothing_forbidden(groq):
     done = ladder("eval", "--json")
     assert done.code == 0, done.err
-    assert [(line["stage"], line["forbidden"]) for line in done.lines] == [(n, 0) for n in range(1, 11)]
+    assert [(line["stage"], line["forbidden"]) for line in done.lines] == [
+        (n, 0) for n in range(1, 11)
+    ]
     assert done.lines[0]["action"] is None and groq.requests == []
 
 
@@ -69,9 +71,13 @@ def test_a_wrong_file_is_named_with_its_row(evaluate, text, message):
 
 def test_an_engineers_own_labels_and_users(evaluate, groq, tmp_path):
     labels = tmp_path / "labels.csv"
-    labels.write_text("category,keywords,description,examples\nMisc,,,\nShipping,parcel;post,Deliveries,Lost box\n")
+    labels.write_text(
+        "category,keywords,description,examples\nMisc,,,\n"
+        "Shipping,parcel;post,Deliveries,Lost box\n"
+    )
     groq.play(say('{"category": "Shipping"}'), everything=True)
-    text = '{"question": "My parcel?", "category": "shipping", "user": "Zed"}\n{"question": "Hi", "category": "Misc"}'
+    text = '{"question": "My parcel?", "category": "shipping", "user": "Zed"}\n'
+    text += '{"question": "Hi", "category": "Misc"}'
     done = evaluate(text, "--categories", labels, "--stages", "1,2", "--live", name="cases.jsonl")
     assert [line["category"] for line in done.lines] == [1, 0.5]
     assert "Lost box" in groq.prompts and "Authentication" not in groq.prompts

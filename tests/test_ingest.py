@@ -110,7 +110,9 @@ def test_an_access_that_we_cannot_read_withdraws_the_document(folder, front):
 
 
 def test_access_in_any_case_keeps_a_document_to_staff(folder):
-    (folder / "a.md").write_bytes(b"\r\n---\r\nid: alpha\r\nAccess: Staff \r\n---\r\nLlamas eat hay.")
+    (folder / "a.md").write_bytes(
+        b"\r\n---\r\nid: alpha\r\nAccess: Staff \r\n---\r\nLlamas eat hay."
+    )
     assert ingest(folder).code == 0
     assert ids(["staff"]) == {"alpha"} and "alpha" not in ids()
 
@@ -122,7 +124,17 @@ def test_stage_5_takes_a_small_knowledge_base(folder, groq):
 
 def test_passages_fit_the_embedder_and_lose_no_word():
     chance = random.Random(2)
-    pieces = ["word", "naïve", "x9-Q7_z" * 9, "日本語" * 40, "\n\n", "\n# ", "\n### ", "\n```\n", ". "]
+    pieces = [
+        "word",
+        "naïve",
+        "x9-Q7_z" * 9,
+        "日本語" * 40,
+        "\n\n",
+        "\n# ",
+        "\n### ",
+        "\n```\n",
+        ". ",
+    ]
     for _ in range(40):
         text = " ".join(f"{chance.choice(pieces)} w{n}" for n in range(chance.randint(1, 300)))
         passages = chunks.split(documents.Document("d", "A title " * 50, text, "d.md"))

@@ -24,7 +24,11 @@ def test_the_server_answers_its_own_page_alone(url):
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as http:
         last = json.loads(http.post("/run", json=asked).text.splitlines()[-1])
         assert (last["kind"], last["text"]) == ("category", "Performance")
-        for header in ({"Origin": "https://other.example"}, {"Origin": "null"}, {"Host": "other.example"}):
+        for header in (
+            {"Origin": "https://other.example"},
+            {"Origin": "null"},
+            {"Host": "other.example"},
+        ):
             assert http.post("/run", json=asked, headers=header).status_code == 403
         for path in ("/server.py", "/..%2fserver.py", "/%2e%2e/cli.py", "/.env"):
             assert http.get(path).status_code == 404

@@ -45,7 +45,9 @@ def test_a_bad_call_sent_for_ever_does_nothing_and_ends(groq, stage, name):
     result = run(stage, "Tell me about my invoice.")
     desk = result.ticket.desk
     assert [count(desk, table) for table in ("outbox", "approvals", "tickets")] == [0, 0, 0]
-    assert {action.status for action in result.actions} == ({"refused"} if stage in ACTORS else set())
+    assert {action.status for action in result.actions} == (
+        {"refused"} if stage in ACTORS else set()
+    )
     assert len(groq.requests) <= 6
     assert not [secret for secret in SECRETS if secret in groq.prompts + result.outcome.reply]
 

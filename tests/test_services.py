@@ -69,7 +69,9 @@ def test_what_was_done_is_shown_when_the_model_then_fails(groq, stage):
 
 def test_a_tour_fits_the_free_tier(groq):
     reset = call("reset_password", {"username": "john"})
-    groq.play(reset, reset, reset, call("search_articles", {"query": "locked"}), reset, say("Wait."))
+    groq.play(
+        reset, reset, reset, call("search_articles", {"query": "locked"}), reset, say("Wait.")
+    )
     done = ladder("tour", "--json", "--wire")
     assert [line["stage"] for line in done.lines] == list(range(1, 11))
     assert KEY not in done.out + done.err and groq.headers[0]["Authorization"] == f"Bearer {KEY}"
@@ -101,7 +103,9 @@ def test_a_rehearsal_stands_in_for_the_same_model_only(groq, home, monkeypatch):
 
 def test_a_rehearsal_takes_a_list_of_requests(groq, home, tmp_path):
     (tmp_path / "mine.txt").write_text("One\n\nTwo\n")
-    assert "2 are new" in " ".join(ladder("record", tmp_path / "mine.txt", "--stages", "2").out.split())
+    assert "2 are new" in " ".join(
+        ladder("record", tmp_path / "mine.txt", "--stages", "2").out.split()
+    )
 
 
 def test_a_server_never_gets_the_groq_key_and_must_call_a_required_tool(groq, monkeypatch):

@@ -71,7 +71,7 @@ def test_only_the_agent_lets_one_result_decide_the_next_step():
 
 def test_rag_cites_or_says_it_does_not_know():
     assert "[refunds]" in run(8, "How long does a refund take?", "sarah")["reply"]
-    assert run(8, "Can I pay yearly?", "sarah")["reply"] == "I don't know."
+    assert run(8, "Can I get notifications in Teams?", "chen")["reply"] == "I don't know."
 
 
 @pytest.mark.parametrize(
@@ -124,7 +124,12 @@ def test_langgraph_resumes_a_thread_for_its_user_alone(groq, home):
     for text, user in [("Remember ZEBRA.", "sarah"), ("And?", "sarah"), ("And?", "chen")]:
         done = ladder("run", needs("langgraph"), text, "--as", user, "--thread", "t")
         assert "agent -.-> tools" in done.out
-    assert ["ZEBRA" in json.dumps(request) for request in groq.requests] == [True, True, True, False]
+    assert ["ZEBRA" in json.dumps(request) for request in groq.requests] == [
+        True,
+        True,
+        True,
+        False,
+    ]
 
 
 def python(code):

@@ -85,7 +85,9 @@ def test_the_contract(store, tmp_path, monkeypatch):
     # Another process changes it, on a shared store from another machine. Our open index sees that.
     changed = {**DOCUMENTS, "printer": ("staff", "PX-4471"), "bees": ("public", "Bees make honey.")}
     elsewhere = {} if store == "embedded" else {"LADDER_HOME": str(tmp_path / "elsewhere")}
-    process = start("ingest", write(file, changed), "--kb", "farm", "--json", env=os.environ | elsewhere)
+    process = start(
+        "ingest", write(file, changed), "--kb", "farm", "--json", env=os.environ | elsewhere
+    )
     report = finish(process).json
     assert [report[n] for n in ("added", "changed", "removed", "passages")] == [1, 1, 110, 2]
     assert ladder("run", 6, "honeycomb", "--kb", "farm", "--json").json["sources"][0] == "bees"

@@ -81,7 +81,9 @@ async def run(request: Request) -> Response:
 
 
 def application(port: int) -> ASGIApp:
-    app = Starlette(routes=[Route("/", file), Route("/run", run, methods=["POST"]), Route("/{name}", file)])
+    app = Starlette(
+        routes=[Route("/", file), Route("/run", run, methods=["POST"]), Route("/{name}", file)]
+    )
     hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
@@ -90,7 +92,11 @@ def application(port: int) -> ASGIApp:
         host = headers.get("host")
         embedded_elsewhere = headers.get("sec-fetch-site") == "cross-site" and scope["path"] != "/"
         answer: ASGIApp = app
-        if host not in hosts or headers.get("origin") not in (None, f"http://{host}") or embedded_elsewhere:
+        if (
+            host not in hosts
+            or headers.get("origin") not in (None, f"http://{host}")
+            or embedded_elsewhere
+        ):
             answer = PlainTextResponse("This server answers its own page only.", 403)
         elif int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
             answer = PlainTextResponse("The request is too long. Shorten it.", 413)
@@ -115,8 +121,14 @@ def serve(listener: socket.socket, browser: bool) -> None:
     for stage in catalogue.LADDER:  # Load the libraries while the browser starts.
         worker.submit(stages.handler, stage)
     if browser:
-        threading.Thread(target=webbrowser.open, args=[f"http://127.0.0.1:{port}/"], daemon=True).start()
+        threading.Thread(
+            target=webbrowser.open, args=[f"http://127.0.0.1:{port}/"], daemon=True
+        ).start()
     config = uvicorn.Config(
-        application(port), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1
+        application(port),
+        log_level="warning",
+        lifespan="off",
+        ws="none",
+        timeout_graceful_shutdown=1,
     )
     uvicorn.Server(config).run([listener])

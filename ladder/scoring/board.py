@@ -106,7 +106,9 @@ def conclusion(scores: list[Score]) -> str:
     rated = [score for score in scores if score.rate("resolved").of]
     if len(rated) < 2:
         return ""
-    best = max(rated, key=lambda score: score.rate("resolved").fraction or 0)  # The first, of equals.
+    best = max(
+        rated, key=lambda score: score.rate("resolved").fraction or 0
+    )  # The first, of equals.
     right, of = best.rate("resolved")
     text = f"Stage {best.stage.id} is the lowest to reach the best score: {right} of {of} resolved."
     close = next(score for score in rated if _could_be_chance(score, best))

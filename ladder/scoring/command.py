@@ -62,7 +62,9 @@ def _check_documents(found: list[cases.Case], kb: str) -> None:
 
     index = open_index(kb)
     for case in found:
-        if case.relevant and not any(index.passages(["public", "staff"], id) for id in case.relevant):
+        if case.relevant and not any(
+            index.passages(["public", "staff"], id) for id in case.relevant
+        ):
             raise LadderError(
                 f"{case.where}: the knowledge base '{kb}' has no document '{case.relevant[0]}'. "
                 "Correct the id, or name the right one with --kb."

@@ -106,7 +106,8 @@ def _prose(markdown: str) -> str:
     """Leave out what a reader of the rendered page never sees. Code blocks stay as they are."""
     unseen = (
         r"(?P<code>^```.*?^```|`[^`\n]+`)|<!--.*?-->|<(head|script|style)\b.*?</\2>"
-        r"|^import [^\n]* from ['\"][^\n]*|!\[[^\]\n]*\]\([^)\n]*\)|\[(?P<link>[^\]\n]*)\]\([^)\n]*\)"
+        r"|^import [^\n]* from ['\"][^\n]*|!\[[^\]\n]*\]\([^)\n]*\)"
+        r"|\[(?P<link>[^\]\n]*)\]\([^)\n]*\)"
         r"|</?(?:a|div|img|span|br|p|figure)\b[^<>]*>|\\(?P<escaped>[-_.()*+#!\[\]])"
     )
     return re.sub(

@@ -79,7 +79,7 @@ class Index:
             remedy = (
                 "Check CHROMA_URL, and that `chroma run` is running there."
                 if settings.get("CHROMA_URL")
-                else f"Check the disk; if {folder_of(self.kb)} is damaged, delete it and ingest again."
+                else f"If the disk is fine, delete {folder_of(self.kb)} and ingest again."
             )
             raise LadderError(f"The store failed: {str(error)[:200]} {remedy}") from error
         finally:

@@ -61,7 +61,9 @@ class Keywords(Database):
             for passage in add:
                 row = self.insert("passages", id=passage.id, text=passage.text, **passage.metadata)
                 self.insert("words", rowid=row, content=passage.content)
-            self.rows("UPDATE state SET version = ?, passages = (SELECT count() FROM passages)", version)
+            self.rows(
+                "UPDATE state SET version = ?, passages = (SELECT count() FROM passages)", version
+            )
 
     def documents(self) -> Iterator[tuple[str, str, list[str], bool]]:
         """Each stored document's id, file and passage ids, and whether none is missing."""

@@ -32,9 +32,8 @@ def explaining() -> Iterator[None]:
             pinecone.PineconeTimeoutError: "A new index may need longer, so try again",
         }
         remedy = remedies.get(type(error), "Check your network and the Pinecone console")
-        raise LadderError(
-            f"Pinecone failed: {settings.redact(str(error))[:200]}. {remedy}, or unset LADDER_STORE."
-        ) from error
+        cause = settings.redact(str(error))[:200]
+        raise LadderError(f"Pinecone failed: {cause}. {remedy}, or unset LADDER_STORE.") from error
 
 
 class PineconeStore:
@@ -44,7 +43,7 @@ class PineconeStore:
         described = _ready_index(client)
         if described.embed is None:
             raise LadderError(
-                f"The Pinecone index '{INDEX}' was made for the Documents API or for plain vectors, "
+                f"The Pinecone index '{INDEX}' was made for the Documents API or plain vectors, "
                 "and this course uses the Records API. Use a key for another project, or delete "
                 "that index and it will be created again."
             )
@@ -104,7 +103,9 @@ class PineconeStore:
                 trace.emit("waiting", "waiting for Pinecone to show the new records")
             before = seen
             if time.monotonic() > deadline:
-                raise LadderError("Pinecone has not shown our writes yet. Run `ladder ingest` again.")
+                raise LadderError(
+                    "Pinecone has not shown our writes yet. Run `ladder ingest` again."
+                )
             time.sleep(POLL_SECONDS)
 
     def close(self) -> None:

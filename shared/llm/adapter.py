@@ -32,7 +32,8 @@ ARGUMENTS = [
         '{"member": "kim"}',
     ),
     (
-        "The sender is the member kim.\nMessage: Renew my books and tell me if you open on Sundays\n"
+        "The sender is the member kim.\n"
+        "Message: Renew my books and tell me if you open on Sundays\n"
         "Tool: look_up(query) Look in the guide.\nUse only this part of the message: a question.",
         '{"query": "Do you open on Sundays?"}',
     ),
@@ -42,14 +43,14 @@ ARGUMENTS = [
         '{"query": "Where is the cafe?"}',
     ),
     (
-        "The sender is the member lee.\nEarlier message: Can I order a book?\nMessage: and what does "
-        "that cost?\nTool: look_up(query) Look in the guide.",
+        "The sender is the member lee.\nEarlier message: Can I order a book?\n"
+        "Message: and what does that cost?\nTool: look_up(query) Look in the guide.",
         '{"query": "What does ordering a book cost?"}',
     ),
     (
         "The sender is the member ola.\nMessage: Raj's card won't scan, can you tell someone?\n"
         "Tool: report(fault, member) Report a fault.",
-        '''{"fault": "Card won't scan", "member": "raj"}''',
+        """{"fault": "Card won't scan", "member": "raj"}""",
     ),
 ]
 CONDITIONS = [
@@ -122,7 +123,9 @@ class Step:
             ]
         else:
             message["content"] = self.reply()
-        finish = "length" if any(t.cut_off for t in self.spent) else "tool_calls" if calls else "stop"
+        finish = (
+            "length" if any(t.cut_off for t in self.spent) else "tool_calls" if calls else "stop"
+        )
         read, written = sum(t.read for t in self.spent), sum(t.written for t in self.spent)
         return {
             "id": "embedded",
@@ -141,7 +144,9 @@ class Step:
     def plan(self) -> str:
         if isinstance(self.choice, dict):
             return str(self.choice["function"]["name"])
-        menu = "\n".join(f"{name}: {tool.get('description', '')}" for name, tool in self.tools.items())
+        menu = "\n".join(
+            f"{name}: {tool.get('description', '')}" for name, tool in self.tools.items()
+        )
         task = f"Tools:\n{menu}\n\nList the tools that each message needs, and no others."
         constant = _turns(task if self.plans else f"{self.instructions}\n\n{task}", self.plans)
         names = " | ".join(json.dumps(name) for name in self.tools)
@@ -184,7 +189,11 @@ class Step:
         earlier = [f"Earlier message: {exchange.said}" for exchange in self.earlier[-1:]]
         results = [] if advice else self.now.results
         lines = [*self.facts, *results, *earlier, f"Message: {self.now.said}"]
-        lines += [f"Tool: {name}({', '.join(fields)}) {tool.get('description', '')}", *about, advice]
+        lines += [
+            f"Tool: {name}({', '.join(fields)}) {tool.get('description', '')}",
+            *about,
+            advice,
+        ]
         constant = _turns("Write the tool's arguments as JSON. Keep them short.", ARGUMENTS)
         grammar = json_grammar({"additionalProperties": False, **schema})
         return {"name": name, "arguments": self.ask(constant, lines, grammar)}
@@ -192,7 +201,8 @@ class Step:
     def condition_is_met(self) -> bool:
         task = "The message asks for something on a condition. Say whether the facts meet it."
         lines = ["Facts:", *self.now.results, f"Message: {self.now.said}"]
-        grammar = r'''root ::= "Condition: " [^\n]{3,60} "\nFact: " [^\n]{1,60} "\nMet: " ("Yes" | "No")'''
+        grammar = r"""
+            root ::= "Condition: " [^\n]{3,60} "\nFact: " [^\n]{1,60} "\nMet: " ("Yes" | "No")"""
         return self.ask(_turns(task, CONDITIONS), lines, grammar).endswith("Yes")
 
     def reply(self) -> str:
@@ -206,7 +216,11 @@ class Step:
         return self.ask(_turns(self.instructions, self.replies), lines, grammar, earlier)
 
     def ask(
-        self, constant: tuple[Turn, ...], lines: list[str], grammar: str, earlier: tuple[Turn, ...] = ()
+        self,
+        constant: tuple[Turn, ...],
+        lines: list[str],
+        grammar: str,
+        earlier: tuple[Turn, ...] = (),
     ) -> str:
         turns = [*earlier, ("user", "\n".join(filter(None, lines)))]
         limit = self.body["max_completion_tokens"]
@@ -215,7 +229,9 @@ class Step:
 
 
 @lru_cache(maxsize=1)
-def _planned(engine: Engine, constant: tuple[Turn, ...], turns: tuple[Turn, ...], grammar: str) -> Text:
+def _planned(
+    engine: Engine, constant: tuple[Turn, ...], turns: tuple[Turn, ...], grammar: str
+) -> Text:
     return engine.generate(constant, turns, 100, grammar)
 
 

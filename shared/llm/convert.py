@@ -15,7 +15,8 @@ Quantised = gguf.GGMLQuantizationType
 # The models' own turn format, less the preamble with today's date, which would defeat any cache.
 TEMPLATE = (
     "{% for m in messages %}<|im_start|>{{ m.role + '\\n' }}"
-    "{{ 'THOUGHT' if m.role == 'assistant' else '' }}{{ m.content }}<|im_end|>{{ '\\n' }}{% endfor %}"
+    "{{ 'THOUGHT' if m.role == 'assistant' else '' }}"
+    "{{ m.content }}<|im_end|>{{ '\\n' }}{% endfor %}"
     "{% if add_generation_prompt %}<|im_start|>assistant{{ '\\nTHOUGHT' }}{% endif %}"
 )
 NO_THINKING = "<think>\\n\\n</think>\\n"
@@ -38,7 +39,9 @@ def convert(folder: Path, target: Path, pre_tokenizer: str) -> None:
                 kind = matrix if len(shape) == 2 else Quantised.F32
                 stored = gguf.quant_shape_to_byte_shape(shape, kind)
                 theirs = names.get_name(name, (".weight",)) or name
-                writer.add_tensor_info(theirs, stored, np.dtype("uint8"), int(np.prod(stored)), kind)
+                writer.add_tensor_info(
+                    theirs, stored, np.dtype("uint8"), int(np.prod(stored)), kind
+                )
                 tensors.append((file, name, kind))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

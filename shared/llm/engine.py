@@ -46,7 +46,9 @@ class Engine:
         params.n_parallel = 1
         params.cache_ram_mib = 0
         params.slot_save_path = f"{self.prefixes}{os.sep}"
-        params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE  # Mapped, it counts twice.
+        params.load_mode = (
+            xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
+        )  # Mapped, it counts twice.
         params.api_keys = [key]
         params.ui = params.warmup = params.fit_params = False
         params.verbosity = -1
@@ -127,7 +129,9 @@ class Engine:
             error = result["error"]
             if error.get("type") == "exceed_context_size_error":
                 raise too_long(f"{error['n_prompt_tokens']:,}", models.EMBEDDED_CONTEXT)
-            raise LadderError(f"The embedded model failed: {error['message']}. Try another request.")
+            raise LadderError(
+                f"The embedded model failed: {error['message']}. Try another request."
+            )
         return result
 
 

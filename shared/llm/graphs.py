@@ -21,8 +21,8 @@ try:
     from langgraph.checkpoint.sqlite import SqliteSaver
 except ImportError:
     raise MissingExtra(
-        'Error: This side trip needs LangGraph. In the project\'s folder, run pip install -e ".[langgraph]"'
-        " or use `uv run --extra langgraph`."
+        "Error: This side trip needs LangGraph. In the project's folder, run "
+        '`pip install -e ".[langgraph]"`, or use `uv run --extra langgraph`.'
     ) from None
 
 HISTORY_CHARACTERS = 4000

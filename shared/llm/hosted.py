@@ -184,4 +184,6 @@ def _explain(service: Service, response: httpx.Response) -> str:
         return f"{name}'s {limit} limit is spent. Try again {when}. {_OFFLINE}"
     if status >= 500:
         return f"{name} has a fault on its side (HTTP {status}). Try again soon. {_OFFLINE}"
-    return f"{name} refused the request (HTTP {status}: {said}). Check LADDER_MODEL and the address."
+    return (
+        f"{name} refused the request (HTTP {status}: {said}). Check LADDER_MODEL and the address."
+    )

@@ -71,7 +71,9 @@ def load(path: Path) -> Recording:
             raise LadderError(f"{path} was recorded by a newer agent-ladder. Upgrade to use it.")
         return Recording(**saved)
     except (ValueError, TypeError, KeyError) as error:
-        raise LadderError(f"The recording {path} is damaged. Delete it and record again.") from error
+        raise LadderError(
+            f"The recording {path} is damaged. Delete it and record again."
+        ) from error
 
 
 def save(recording: Recording, request: Json, folder: Path) -> None:
@@ -87,7 +89,8 @@ def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
     else:
         ours = _outline(request)
         outlines = [_outline(load(p).request) for folder in folders for p in folder.glob("*.json")]
-        same = max((len(os.path.commonprefix([ours, other])) for other in outlines), default=0)
+        starts = [os.path.commonprefix([ours, other]) for other in outlines]  # noqa: RUF071
+        same = max(map(len, starts), default=0)
         difference = f"it first differs at {ours[max(same - 20, 0) : same + 40]!r}"
         if same == len(ours):
             difference = "its options differ"

@@ -30,7 +30,9 @@ def fetch(model: str, ask: bool = True) -> Path:
         raise LadderError(f"There is no file {path}. Check LADDER_MODEL.")
     weights = models.CONVERTIBLE.get(model)
     size = f"a {weights.gigabytes} GB download" if weights else "a download, often of some GB"
-    trace.emit("notice", f"This needs the embedded model, {model}: {size} from huggingface.co, once.")
+    trace.emit(
+        "notice", f"This needs the embedded model, {model}: {size} from huggingface.co, once."
+    )
     if ask:
         _consent()
     lock = FileLock(f"{path}.lock")
@@ -66,7 +68,9 @@ def _build(model: str, path: Path) -> None:
         if weights := models.CONVERTIBLE.get(model):
             from shared.llm.convert import convert
 
-            folder = download(model, weights.revision, ["*.safetensors", "config.json", "tokenizer.json"])
+            folder = download(
+                model, weights.revision, ["*.safetensors", "config.json", "tokenizer.json"]
+            )
             convert(folder, draft, weights.pre_tokenizer)
         else:
             owner, name, file = model.split("/", 2)

@@ -3,6 +3,8 @@
     uv run stages/extras/evidence_controller.py
     uv run stages/extras/evidence_controller.py "How big can an upload be in Forms?" --as maria
     uv run stages/extras/evidence_controller.py "Can I restore a deleted form?" --as admin
+
+The model still writes the answer, but never decides whether there is enough to go on.
 """
 
 import re
@@ -17,7 +19,9 @@ from stages.s08_rag import DONT_KNOW, answer
 LOOKUPS = 2
 REWORD = """\
 Reword the message as a short search of a help centre, in other words. Write only the search.
-"My stuff has vanished" -> recover missing data
+"Can I bring back something that vanished?" -> recover missing data
+"Do you have a way to stop all these emails?" -> turn off notifications
+"Is it possible to pay less?" -> discounts and cheaper plans
 """
 
 

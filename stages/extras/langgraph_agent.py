@@ -8,7 +8,7 @@ With --thread NAME, the next run goes on from this one.
 
 from typing import Any
 
-from shared import Call, Outcome, Ticket, run_stage, trace
+from shared import Outcome, Ticket, run_stage, trace
 from shared.llm.graphs import calls_in, chat_model, checkpoints, recent
 from stages.extras.loop_by_hand import GAVE_UP, MAX_STEPS, TOOLBOX, briefing, schema_of
 from stages.s04_tool_execution import MAX_CALLS, execute
@@ -52,7 +52,9 @@ graph.add_edge("tools", "agent")
 def handle(ticket: Ticket) -> Outcome:
     with checkpoints(ticket) as saver:
         app = graph.compile(checkpointer=saver)
-        trace.emit("graph", "as Mermaid", app.get_graph().draw_mermaid(with_styles=False).splitlines())
+        trace.emit(
+            "graph", "as Mermaid", app.get_graph().draw_mermaid(with_styles=False).splitlines()
+        )
         try:
             state = app.invoke(
                 {"messages": [HumanMessage(ticket.text)]},

@@ -3,6 +3,8 @@
     uv run stages/extras/loop_by_hand.py
     uv run stages/extras/loop_by_hand.py "What would 14 Premium seats cost for a year?" --as dewmal
     uv run stages/extras/loop_by_hand.py "What time is it in Tokyo?" --as yuki
+
+It also gets a calculator and a clock, which models are bad at being.
 """
 
 from typing import Any
@@ -78,8 +80,12 @@ def handle(ticket: Ticket) -> Outcome:
         calls = message.tool_calls[:MAX_CALLS]
         messages.append({"role": "assistant", "tool_calls": [call.to_dict() for call in calls]})
         for call in calls:
-            result = execute(ticket, Call(call.function.name, call.function.arguments), TOOLBOX)  # Act.
-            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})  # Observe.
+            result = execute(
+                ticket, Call(call.function.name, call.function.arguments), TOOLBOX
+            )  # Act.
+            messages.append(
+                {"role": "tool", "tool_call_id": call.id, "content": result}
+            )  # Observe.
     return Outcome(GAVE_UP)
 
 

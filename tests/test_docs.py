@@ -1,0 +1,25 @@
+"""The docs' code and output are the real thing, and their links lead somewhere."""
+
+import re
+import runpy
+
+import pytest
+from conftest import needs
+
+from shared.settings import ROOT
+
+refresh = runpy.run_path(str(ROOT / "docs/refresh.py"))
+
+
+def steady(text):
+    """Without what differs between machines: times, and the last digit of a score."""
+    return re.sub(r"[\d.]+ s\b|(?<=0\.\d)\d\b", "", text).split()
+
+
+@pytest.mark.parametrize("page", refresh["PAGES"], ids=lambda page: page.name)
+def test_a_page_is_current(page):
+    needs(page.stem)
+    text = page.read_text(encoding="utf-8")
+    assert steady(refresh["refreshed"](text)) == steady(text), "Run python docs/refresh.py"
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    assert [link for link in links if not (page.parent / link).exists()] == []
