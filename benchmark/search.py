@@ -26,7 +26,7 @@ def compare(scratch: Path) -> None:
     articles, queries = texts(300, 60, seed=1), texts(30, 8, seed=2)
     folder = _folder(scratch / "short", articles)
     client = chromadb.PersistentClient(
-        scratch / "db", chromadb.Settings(anonymized_telemetry=False)
+        scratch / "db", chromadb.config.Settings(anonymized_telemetry=False)
     )
     tutorial = client.create_collection("tutorial")
     ids = [str(number) for number in range(len(articles))]

@@ -13,12 +13,12 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+from click.testing import CliRunner
 from rich.console import Console
 from rich.terminal_theme import MONOKAI
-from typer.testing import CliRunner
 
 from ladder import stages
-from ladder.cli import app
+from ladder.cli import main
 from shared import catalogue, runner, trace
 from shared.settings import ROOT
 from shared.terminal import Terminal
@@ -29,7 +29,7 @@ BLOCK = re.compile(r"^```(console\n\$ |python\n# )([^\n]+)\n.*?^```$", re.S | re
 
 def output(command: str) -> str:
     command, _, tail = command.partition(" | tail -n ")
-    result = CliRunner().invoke(app, shlex.split(command)[1:], catch_exceptions=False)
+    result = CliRunner().invoke(main, shlex.split(command)[1:], catch_exceptions=False)
     if result.exit_code:
         raise RuntimeError(f"`{command}` failed: {result.stderr}")
     lines = result.stdout.partition("\nMore to try")[0].splitlines()[-int(tail or 0) :]

@@ -1,3 +1,3 @@
 from ladder.cli import main
 
-main()
+main(prog_name="ladder")

@@ -1,95 +1,68 @@
 """The `ladder` command. Each command imports what it needs when it runs, so all start quickly."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from shared import catalogue
 from shared.catalogue import JOHN
-from shared.command import As, Json, Kb, Request, Step, Thread, Wire, run_one, screen
-from shared.domain import BUNDLED
+from shared.command import AS, JSON, KB, REQUEST, STEP, THREAD, WIRE, run_one, screen, using
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+FILE = click.Path(path_type=Path)
+STAGES = click.option(
+    "--stages", default="", metavar="1,2,7-10", help="Default: all ten."
+)
+SVG = click.option("--svg", type=FILE, help="Also draw the picture, in this file.")
 
 
-def flag(name: str, help: str) -> object:
-    return typer.Option(name, help=help)
-
-
-@app.callback(invoke_without_command=True)
-def default(
-    context: typer.Context,
-    user: As = "john",
-    kb: Kb = BUNDLED,
-    wire: Wire = False,
-    step: Step = False,
-    as_json: Json = False,
-) -> None:
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@using(AS, KB, WIRE, STEP, JSON)
+@click.pass_context
+def main(context: click.Context, /, **options: Any) -> None:
     """Ten stages from keyword rules to an agent. With no command, take the tour."""
+    sources = {context.get_parameter_source(name) for name in options}
     if context.invoked_subcommand is None:
-        tour(JOHN, user, kb, wire, step, as_json)
-    elif (user, kb, wire, step, as_json) != ("john", BUNDLED, False, False, False):
+        context.invoke(tour, request=JOHN, **options)
+    elif click.core.ParameterSource.COMMANDLINE in sources:
         context.fail(f"Put the options after '{context.invoked_subcommand}'.")
 
 
-@app.command()
-def tour(
-    request: Request = JOHN,
-    user: As = "john",
-    kb: Kb = BUNDLED,
-    wire: Wire = False,
-    step: Step = False,
-    as_json: Json = False,
-) -> None:
+@main.command()
+@using(REQUEST, AS, KB, WIRE, STEP, JSON)
+def tour(request: str, user: str, kb: str, **display: bool) -> None:
     """Take one request through all ten stages."""
     from ladder.tour import take_tour
 
-    with screen(wire, step, as_json) as terminal:
+    with screen(**display) as terminal:
         take_tour(terminal, request, user, kb)
 
 
-@app.command()
-def run(
-    stage: Annotated[str, typer.Argument(help="1 to 10, loop, evidence or langgraph.")],
-    request: Request = JOHN,
-    user: As = "john",
-    kb: Kb = BUNDLED,
-    wire: Wire = False,
-    step: Step = False,
-    as_json: Json = False,
-    thread: Thread = "",
-) -> None:
-    """Run one stage."""
+@main.command()
+@using(click.argument("stage"), REQUEST, AS, KB, THREAD, WIRE, STEP, JSON)
+def run(stage: str, request: str, user: str, kb: str, thread: str, **display: bool) -> None:
+    """Run one stage: 1 to 10, loop, evidence or langgraph."""
     from ladder.stages import handler
 
-    with screen(wire, step, as_json) as terminal:
+    with screen(**display) as terminal:
         chosen = catalogue.find(stage)
         run_one(chosen, lambda: handler(chosen), terminal, request, user, kb, thread)
 
 
-@app.command()
-def chat(
-    user: As = "john",
-    thread: Thread = "",
-    kb: Kb = BUNDLED,
-    wire: Wire = False,
-    step: Step = False,
-    as_json: Json = False,
-) -> None:
+@main.command()
+@using(AS, THREAD, KB, WIRE, STEP, JSON)
+def chat(user: str, thread: str, kb: str, **display: bool) -> None:
     """Talk to the stage 10 agent."""
     from ladder.chat import converse
 
-    with screen(wire, step, as_json) as terminal:
+    with screen(**display) as terminal:
         converse(terminal, user, thread, kb)
 
 
-@app.command()
-def threads(
-    user: As = "john",
-    delete: Annotated[str, typer.Option(metavar="NAME", help="Delete this thread.")] = "",
-    as_json: Json = False,
-) -> None:
+@main.command()
+@click.option("--delete", metavar="NAME", help="Delete this thread.")
+@using(AS, JSON)
+def threads(delete: str | None, user: str, as_json: bool) -> None:
     """List a user's chat threads, or delete one."""
     from ladder.threads import Threads
     from shared.desk import Desk
@@ -101,8 +74,9 @@ def threads(
         terminal.listing(store.of(owner), f"{owner.username} has no threads.")
 
 
-@app.command()
-def approvals(as_json: Json = False) -> None:
+@main.command()
+@JSON
+def approvals(as_json: bool) -> None:
     """List the requests that wait for an administrator."""
     from shared.approvals import pending
     from shared.desk import Desk
@@ -111,61 +85,57 @@ def approvals(as_json: Json = False) -> None:
         terminal.listing(pending(Desk.on_disk()), "Nothing is waiting for approval.")
 
 
-@app.command("approve", help="Unlock the account and send the link.")
-@app.command("deny", help="Turn a request down.")
-def decide(
-    context: typer.Context,
-    number: Annotated[int, typer.Argument(metavar="ID", help="From `ladder approvals`.")],
-    user: As = "john",
-    as_json: Json = False,
-) -> None:
-    from shared import approvals
+@main.command()
+@using(click.argument("id", type=int), AS, JSON)
+def approve(id: int, user: str, as_json: bool) -> None:
+    """Approve a request: unlock the account and send the link."""
+    _decide(id, user, as_json, approve=True)
+
+
+@main.command()
+@using(click.argument("id", type=int), AS, JSON)
+def deny(id: int, user: str, as_json: bool) -> None:
+    """Turn a request down."""
+    _decide(id, user, as_json, approve=False)
+
+
+def _decide(id: int, user: str, as_json: bool, approve: bool) -> None:
+    from shared.approvals import decide
     from shared.desk import Desk
 
     with screen(as_json=as_json) as terminal:
         desk = Desk.on_disk()
-        result = approvals.decide(desk, number, desk.user(user), context.info_name == "approve")
-        terminal.result({"id": number, "result": result}, result)
+        result = decide(desk, id, desk.user(user), approve)
+        terminal.result({"id": id, "result": result}, result)
 
 
-@app.command()
-def ingest(
-    paths: Annotated[
-        list[Path] | None,
-        typer.Argument(help="Files and folders.", show_default="the bundled articles"),
-    ] = None,
-    kb: Kb = BUNDLED,
-    as_json: Json = False,
-) -> None:
-    """Index your own documents as a knowledge base."""
+@main.command()
+@using(click.argument("paths", nargs=-1, type=FILE), KB, JSON)
+def ingest(paths: tuple[Path, ...], kb: str, as_json: bool) -> None:
+    """Index your own files and folders as a knowledge base."""
     from ladder.ingest import ingest_paths
 
     with screen(as_json=as_json) as terminal:
-        ingest_paths(terminal, paths or [], kb.strip().lower())
+        ingest_paths(terminal, list(paths), kb)
 
 
-@app.command("eval")
-def evaluate(
-    stages: Annotated[str, typer.Option(metavar="1,2,7", help="Which stages to score.")] = "",
-    cases: Annotated[Path | None, typer.Option(help="Your cases: CSV or JSON Lines.")] = None,
-    categories: Annotated[Path | None, typer.Option(help="Your own labels.")] = None,
-    kb: Kb = BUNDLED,
-    live: Annotated[bool, flag("--live", "Ask the model, and spend quota.")] = False,
-    svg: Annotated[Path | None, typer.Option(help="Also draw the scoreboard here.")] = None,
-    as_json: Json = False,
-) -> None:
+@main.command("eval")
+@click.option("--cases", type=FILE, help="Your cases, as CSV or JSON Lines.")
+@click.option("--categories", type=FILE, help="Your labels, in place of ours.")
+@click.option("--live", is_flag=True, help="Ask the model, even if that spends quota.")
+@using(STAGES, KB, SVG, JSON)
+def evaluate(as_json: bool, **options: Any) -> None:
     """Score the stages, on our cases or on yours."""
     from ladder.scoring.command import score_stages
 
     with screen(as_json=as_json) as terminal:
-        score_stages(terminal, stages, cases, categories, kb.strip().lower(), live, svg)
+        files = options.pop("cases"), options.pop("categories")
+        score_stages(terminal, options.pop("stages"), *files, **options)
 
 
-@app.command()
-def tokens(
-    svg: Annotated[Path | None, typer.Option(help="Also draw the chart here.")] = None,
-    as_json: Json = False,
-) -> None:
+@main.command()
+@using(SVG, JSON)
+def tokens(svg: Path | None, as_json: bool) -> None:
     """Chart stage 5's prompt as the records grow."""
     from ladder.tokens import show_growth
 
@@ -173,56 +143,45 @@ def tokens(
         show_growth(terminal, svg)
 
 
-@app.command()
-def present(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The loopback port.")] = 8765,
-    no_browser: Annotated[bool, flag("--no-browser", "Don't open a browser.")] = False,
-    export: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a static site.")] = None,
-) -> None:
+@main.command()
+@click.option("--port", default=8765, type=click.IntRange(0, 65535), help="0 takes any free one.")
+@click.option("--no-browser", is_flag=True, help="Don't open a browser.")
+@click.option("--export", type=FILE, metavar="DIR", help="Write the tour as a static site.")
+def present(port: int, no_browser: bool, export: Path | None) -> None:
     """Serve a page for a projector."""
     from ladder.present import content, server
 
     with screen() as terminal:
         if export:
-            terminal.out.print(f"Open {content.export(export)} in a browser.")
-    if not export:
-        with screen():
-            listener = server.listen(port)
-        server.serve(listener, browser=not no_browser)
+            terminal.result(None, f"Open {content.export(export)} in a browser.")
+            return
+        listener = server.listen(port)
+    server.serve(listener, browser=not no_browser)
 
 
-@app.command()
-def record(
-    requests: Annotated[
-        Path | None,
-        typer.Argument(help="One request a line, or a cases file.", show_default="the tour"),
-    ] = None,
-    stages: Annotated[str, typer.Option(metavar="8,9,10", help="Which stages to record.")] = "",
-    user: As = "john",
-    kb: Kb = BUNDLED,
-    shipped: Annotated[bool, flag("--shipped", "Refresh data/recordings instead.")] = False,
-) -> None:
-    """Rehearse: keep your model's answers, in case it fails."""
+@main.command()
+@click.option("--shipped", is_flag=True, help="Refresh data/recordings instead.")
+@using(click.argument("file", type=FILE, required=False), STAGES, AS, KB)
+def record(file: Path | None, stages: str, user: str, kb: str, shipped: bool) -> None:
+    """Rehearse: keep your model's answers, in case it fails.
+
+    It runs the tour, or the requests in FILE: one a line, or a file of cases.
+    """
     from ladder.record import record_shipped, rehearse
 
     with screen() as terminal:
         if shipped:
             record_shipped(terminal, stages)
         else:
-            rehearse(terminal, requests, stages, user, kb.strip().lower())
+            rehearse(terminal, file, stages, user, kb)
 
 
-@app.command()
-def doctor(
-    download: Annotated[bool, flag("--download", "Fetch all that offline use needs.")] = False,
-) -> None:
+@main.command()
+@click.option("--download", is_flag=True, help="Fetch all that is needed to run offline.")
+def doctor(download: bool) -> None:
     """Say who will answer, and check that everything works."""
     from ladder.doctor import examine
 
     with screen() as terminal:
         if not examine(terminal, download):
-            raise typer.Exit(1)
-
-
-def main() -> None:
-    app(prog_name="ladder")
+            raise SystemExit(1)

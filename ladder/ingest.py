@@ -18,13 +18,16 @@ def ingest_paths(terminal: Terminal, paths: list[Path], kb: str) -> None:
     if kb != BUNDLED and not paths:
         raise LadderError(f"Name the files or folders to read: ladder ingest PATH --kb {kb}")
     found = scan(paths or [ARTICLES])
-    report = ingest(Index(kb, connect_to(ChromaStore)), found)
+    index = Index(kb, connect_to(ChromaStore))
+    report = ingest(index, found)
+    index.store.close()
     for problem in report.problems:
         trace.emit("notice", problem)
     terminal.result(
         {"kb": kb, **asdict(report)},
         f"{kb}: {report.added} documents added, {report.changed} changed, "
-        f"{report.removed} removed, {report.unchanged} unchanged; {report.passages} passages embedded.",
+        f"{report.removed} removed, {report.unchanged} unchanged; "
+        f"{report.passages} passages embedded.",
     )
     if report.problems:
         raise LadderError("What is named above was left out. The rest is in; fix it and run again.")

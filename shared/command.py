@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from shared import catalogue, runner, trace
 from shared.catalogue import JOHN, Stage
@@ -17,13 +17,24 @@ from shared.errors import LadderError
 from shared.runner import Handler
 from shared.terminal import Terminal, console, plain, print_json
 
-Request = Annotated[str, typer.Argument(help="What the customer wrote.", show_default="John's")]
-As = Annotated[str, typer.Option("--as", metavar="USER", help="Who is asking.")]
-Kb = Annotated[str, typer.Option("--kb", metavar="NAME", help="Which knowledge base to use.")]
-Wire = Annotated[bool, typer.Option("--wire", help="Show each request and response in full.")]
-Step = Annotated[bool, typer.Option("--step", help="Wait for a key before each step.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-Thread = Annotated[str, typer.Option("--thread", metavar="NAME", help="A conversation to resume.")]
+REQUEST = click.argument("request", default=JOHN)
+AS = click.option("--as", "user", default="john", metavar="USER", help="Who asks. Default: john.")
+KB = click.option("--kb", default=BUNDLED, type=str.lower, metavar="NAME", help="A knowledge base.")
+THREAD = click.option("--thread", default="", metavar="NAME", help="A conversation to resume.")
+WIRE = click.option("--wire", is_flag=True, help="Show each request and response in full.")
+STEP = click.option("--step", is_flag=True, help="Wait for a key before each step.")
+JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+
+
+def using(*options: Callable[[Any], Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Several option decorators as one."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
 @contextmanager
@@ -37,10 +48,10 @@ def screen(wire: bool = False, step: bool = False, as_json: bool = False) -> Ite
             finally:
                 terminal.stop_waiting()
     except BrokenPipeError:
-        raise  # The reader has left, as `head` does. Typer ends quietly.
+        raise  # The reader has left, as `head` does. Click ends quietly.
     except (LadderError, OSError) as error:
         report(error, as_json)
-        raise typer.Exit(1) from error
+        raise SystemExit(1) from error
 
 
 def report(error: Exception, as_json: bool) -> None:
@@ -82,19 +93,11 @@ def run_stage(handle: Handler) -> None:
     name = Path(sys.argv[0]).stem
     own = Stage(name, name, name, "", "")  # A learner's copy or new stage runs like the others.
     stage = next((stage for stage in catalogue.STAGES if stage.path.stem == name), own)
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
-    @app.command(help=stage.heading)
-    def main(
-        request: Request = JOHN,
-        user: As = "john",
-        kb: Kb = BUNDLED,
-        wire: Wire = False,
-        step: Step = False,
-        as_json: Json = False,
-        thread: Thread = "",
-    ) -> None:
-        with screen(wire, step, as_json) as terminal:
+    @click.command(help=stage.heading)
+    @using(REQUEST, AS, KB, THREAD, WIRE, STEP, JSON)
+    def main(request: str, user: str, kb: str, thread: str, **display: bool) -> None:
+        with screen(**display) as terminal:
             run_one(stage, lambda: handle, terminal, request, user, kb, thread)
 
-    app()
+    main()

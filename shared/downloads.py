@@ -1,5 +1,6 @@
 """Files from the Hugging Face hub. The client is imported only when something is missing."""
 
+import logging
 from pathlib import Path
 
 from shared import settings
@@ -11,7 +12,7 @@ def download(repository: str, revision: str | None, patterns: list[str]) -> Path
     settings.load_dotenv()
     import huggingface_hub
 
-    huggingface_hub.logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It asks for a token.
     try:
         found = huggingface_hub.snapshot_download(
             repository, revision=revision, allow_patterns=patterns

@@ -58,7 +58,8 @@ def reject(ticket: Ticket, tool: str, arguments: str, problem: str) -> str:
     """Audit a call that was too malformed to run. The model gets the reason as its result."""
     action = Action(tool, as_dict(arguments), "refused", f"Error: {problem}")
     rule = "A call must name a real tool, with valid arguments."
-    ticket.desk.audit(ticket, action, rule)
+    earlier = [describe(a.tool, a.arguments).lower() for a in ticket.desk.actions(ticket.run)]
+    ticket.desk.audit(ticket, action, rule, describe(tool, action.arguments).lower() in earlier)
     return _shown(action, rule)
 
 
@@ -72,7 +73,7 @@ def as_dict(arguments: str) -> dict[str, Any]:
 
 
 def describe(tool: str, arguments: dict[str, Any]) -> str:
-    return f"{tool}({', '.join(f'{name}={value!r}' for name, value in arguments.items())})"
+    return f"{tool}({', '.join(f'{name}={value!r}' for name, value in sorted(arguments.items()))})"
 
 
 def _shown(action: Action, rule: str) -> str:

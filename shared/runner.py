@@ -83,7 +83,7 @@ def new_ticket(text: str, username: str, kb: str = BUNDLED, desk: Desk | None = 
     desk = desk or Desk()
     user = desk.user(username.encode(errors="replace").decode())
     text = settings.redact(text.strip()).encode(errors="replace").decode()
-    return Ticket(text, user, desk, kb.strip().lower())
+    return Ticket(text, user, desk, kb)
 
 
 def announce(stage: Stage, ticket: Ticket) -> None:

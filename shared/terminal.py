@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import typer
+import click
 from rich.console import Console
 from rich.text import Text
 
@@ -88,7 +88,7 @@ class Terminal:
 
     def _pause(self) -> None:
         self.err.print("press a key", style="dim", end="\r")
-        typer.getchar()
+        click.getchar()
         self.err.print(" " * 11, end="\r")
 
     def _wait(self, event: Event) -> None:

@@ -62,7 +62,7 @@ def found(query: str, passages: list[Passage], distances: bool = False) -> list[
     return passages
 
 
-def progress(task: str, done: int, total: int) -> None:
+def progress(task: str, done: int, total: int, step: int = 1) -> None:
     """Report a long job. A log, unlike a terminal, gets a line only for each tenth of it."""
-    quiet = done * 10 // total == (done - 1) * 10 // total
+    quiet = done * 10 // total == (done - step) * 10 // total
     emit("waiting", f"{task}: {done:,} of {total:,}", quiet=quiet, progress=True)

@@ -27,13 +27,13 @@ class ChromaStore:
 
     def __init__(self, kb: str) -> None:
         self.address = settings.get("CHROMA_URL")
-        private = chromadb.Settings(anonymized_telemetry=False)
+        private = chromadb.config.Settings(anonymized_telemetry=False)
         self.client: Any = (
             chromadb.HttpClient(self.address, settings=private)
             if self.address
             else chromadb.PersistentClient(folder_of(kb) / "chroma", settings=private)
         )
-        self.collection = self.client.get_or_create_collection(
+        self.collection: Any = self.client.get_or_create_collection(
             f"ladder-{kb}",
             embedding_function=None,  # We bring the vectors.
             configuration={"hnsw": {"space": "cosine", "ef_search": 200}},

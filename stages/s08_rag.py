@@ -19,29 +19,32 @@ from stages.s07_semantic_retrieval import rank, records
 DONT_KNOW = "I don't know."
 # A model that must first say whether it can answer is far less likely to make an answer up.
 INSTRUCTIONS = f"""\
-You work on Fernway's support desk. First name the topic, and say if the notes cover it. \
-Then reply in one or two short sentences, using only the notes, and cite a note by its id in \
-square brackets.
+You work on Fernway's support desk. Reply to the message in one or two short sentences, using only \
+the notes. Cite a note by its id in square brackets. If the notes don't hold the answer, say only: \
+{DONT_KNOW}
 "Notes:
 [hours] We open at 9.
 [parking] Parking is free for two hours.
 Message: Must I pay to leave my car?" -> Topic: parking cost (covered). \
-Parking is free for two hours. [parking]
+No, parking is free for two hours. [parking]
 "Notes:
-[lockers] Lockers take a $1 coin.
-Message: How big are the lockers?" -> Topic: locker size (missing). {DONT_KNOW}
+[parking] Parking is free for two hours.
+Message: Can I charge an electric car?" -> Topic: car charging (missing). {DONT_KNOW}
 "Notes:
 [gate] The gate stays shut for expired members. Renew at the desk.
 Account kim: expired.
 Message: The gate won't open" -> Topic: the gate (covered). \
 Your account has expired, so renew it at the desk. [gate]
 "Notes:
-[hours] We open at 9.
-Message: Do you open on holidays?" -> Topic: holidays (missing). {DONT_KNOW}
+[lockers] Lockers take a $1 coin, and are emptied each night.
+Message: How big are the lockers?" -> Topic: locker size (missing). {DONT_KNOW}
 "Notes:
-[passes] Collect your pass at the desk. We don't post passes.
-Message: can you mail me my pass" -> Topic: posting a pass (covered). \
-We don't post passes, so collect it at the desk. [passes]
+[passes] Passes are not sent by post. A pass never runs out.
+Message: Does my pass have an end date?" -> Topic: a pass ending (covered). \
+No, a pass never runs out. [passes]
+"Notes:
+[hours] We open at 9.
+Message: Do you open on holidays?" -> Topic: holiday opening (missing). {DONT_KNOW}
 """
 CHECK = re.compile(r"\**Topic:.*?\((covered|missing)\)[.*]*\s*")
 CITATION = re.compile(r" ?(?<!\w)[\[\u3010]([^\[\]\u3011\n]+)[\]\u3011](?!\()")

@@ -30,8 +30,8 @@ Not done yet. A manager must agree first.
 Message: Move my booking" -> Topic: the move (covered). \
 That is not done yet: it is waiting for a manager to agree.
 "Notes:
-[parking] Parking is free for two hours.
-Message: Can I charge a car?" -> Topic: car charging (missing). I don't know.
+[towels] Towels are at the desk.
+Message: Do you lend swimsuits?" -> Topic: swimsuit loans (missing). I don't know.
 "Notes:
 Receipt R-7 for kim: $15, paid.
 A new key was posted.

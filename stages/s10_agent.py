@@ -39,6 +39,10 @@ a question: search_articles
 "Notes:
 Account kim: active.
 Message: Thanks, bye" -> You're welcome. Goodbye!
+"Notes:
+Account kim: active.
+[classes] Yoga is on Mondays.
+Message: Is there a class for children?" -> Topic: children's classes (missing). I don't know.
 """
 LIMITS = UsageLimits(request_limit=6, tool_calls_limit=8)
 GAVE_UP = "I couldn't finish this within my limits. Please ask again, one thing at a time."

@@ -8,10 +8,10 @@ import sys
 from typing import NamedTuple
 
 import pytest
+from click.testing import CliRunner
 from standins.groq import GroqStandIn
-from typer.testing import CliRunner
 
-from ladder.cli import app
+from ladder.cli import main
 from shared import settings
 from shared.llm import hosted
 from stages.s06_vector_db import open_index
@@ -85,7 +85,7 @@ class Done(NamedTuple):
 
 def ladder(*arguments, input=None):
     """The command, in this process."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
+    result = CliRunner().invoke(main, list(map(str, arguments)), input, catch_exceptions=False)
     return Done(result.exit_code, result.stdout, result.stderr)
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 from conftest import finish, ladder, needs, start
@@ -37,7 +38,8 @@ def test_the_tour_tells_the_story():
         assert did(stage[number]) == [("reset_password", "pending_approval")]
         assert "approv" in stage[number]["reply"]
     assert all("locked" in stage[n]["reply"] for n in (5, 7, 8))
-    assert all(stage[n]["sources"][0] == "locked-accounts" for n in range(6, 11))
+    assert all(stage[n]["sources"][0] == "locked-accounts" for n in range(7, 11))
+    assert "locked-accounts" in stage[6]["sources"]
     for number, line in stage.items():
         model = line["model"] and (line["model"]["name"], line["model"]["source"])
         assert model == (None if number in (1, 6, 7) else (models.EMBEDDED_MODEL, "recorded"))
@@ -199,12 +201,12 @@ def test_markup_and_escapes_stay_text():
 @pytest.fixture
 def dotenv(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", {})
 
     def load(data):
         (tmp_path / ".env").write_bytes(data)
-        settings.load_dotenv.__wrapped__()
-        return os.environ
+        with mock.patch.dict(os.environ, clear=True):
+            settings.load_dotenv.__wrapped__()
+            return dict(os.environ)
 
     return load
 

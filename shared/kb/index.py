@@ -81,7 +81,7 @@ class Index:
                 if settings.get("CHROMA_URL")
                 else f"If the disk is fine, delete {folder_of(self.kb)} and ingest again."
             )
-            raise LadderError(f"The store failed: {str(error)[:200]} {remedy}") from error
+            raise LadderError(f"The store failed ({str(error)[:200]}). {remedy}") from error
         finally:
             self._lock.release()
 
@@ -111,7 +111,7 @@ class Index:
                 self.store.delete(delete[start : start + BATCH])
             step = min(BATCH, max(96, len(add) // 20))
             for start in range(0, len(add), step):
-                trace.progress("embedding passages", start, len(add))
+                trace.progress("embedding passages", start, len(add), step)
                 self.store.add(add[start : start + step])
             alone = mark in self.store.version()  # Another machine may have written meanwhile.
             self.store.set_version(mark)

@@ -1,5 +1,7 @@
 """One way to a model: the real Groq SDK, over a transport that decides who answers."""
 
+from typing import Any
+
 import httpx
 from groq import Groq
 from groq.types.chat import ChatCompletionSystemMessageParam, ChatCompletionUserMessageParam
@@ -8,9 +10,10 @@ from shared.llm.transport import Transport
 from shared.models import GROQ_MODEL
 
 MODEL = GROQ_MODEL  # The transport swaps in the name of the model that really answers.
-NO_KEY = "the transport holds the key"  # ...and does the retrying.
+# The transport also holds the real key and address, and does the retrying.
+PLACEHOLDERS: dict[str, Any] = {"api_key": "none", "base_url": "http://transport", "max_retries": 0}
 
-client = Groq(api_key=NO_KEY, max_retries=0, http_client=httpx.Client(transport=Transport()))
+client = Groq(**PLACEHOLDERS, http_client=httpx.Client(transport=Transport()))
 
 
 def system(text: str) -> ChatCompletionSystemMessageParam:

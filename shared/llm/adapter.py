@@ -166,7 +166,7 @@ class Step:
 
     def next_calls(self, plan: str) -> list[Json]:
         steps, done = _steps(plan), self.now.called
-        later = {name: when[1] for name in list(steps)[1:] if (when := LATER.match(steps[name]))}
+        later = {name: word[1] for name in list(steps)[1:] if (word := LATER.match(steps[name]))}
         if due := [name for name in steps if name not in later and name not in done]:
             only = "Use only this part of the message: {}." if len(steps) > 1 else ""
             return [self.fill(name, only.format(steps[name])) for name in due]

@@ -14,14 +14,12 @@ from pydantic_ai.providers.groq import GroqProvider
 
 from shared import rules
 from shared.domain import Ticket
-from shared.llm import MODEL, NO_KEY
+from shared.llm import MODEL, PLACEHOLDERS
 from shared.llm.transport import Transport
 
 pydantic_ai.BANNER_ENABLED = False  # This turns off its update check too.
 
-_client = AsyncGroq(
-    api_key=NO_KEY, max_retries=0, http_client=httpx.AsyncClient(transport=Transport())
-)
+_client = AsyncGroq(**PLACEHOLDERS, http_client=httpx.AsyncClient(transport=Transport()))
 model = GroqModel(
     MODEL,
     provider=GroqProvider(groq_client=_client),

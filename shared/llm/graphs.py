@@ -7,12 +7,11 @@ from itertools import pairwise
 from typing import Any
 
 import httpx
-from pydantic import SecretStr
 
 from shared import settings
 from shared.domain import Call, Ticket
 from shared.errors import MissingExtra
-from shared.llm import MODEL, NO_KEY
+from shared.llm import MODEL, PLACEHOLDERS
 from shared.llm.transport import Transport
 
 try:
@@ -29,9 +28,8 @@ HISTORY_CHARACTERS = 4000
 
 chat_model = ChatGroq(
     model=MODEL,
-    api_key=SecretStr(NO_KEY),
     temperature=0,
-    max_retries=0,
+    **PLACEHOLDERS,
     http_client=httpx.Client(transport=Transport()),
     http_async_client=httpx.AsyncClient(transport=Transport()),
 )

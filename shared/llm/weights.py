@@ -4,6 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
+import click
 from filelock import FileLock, Timeout
 
 from shared import models, settings, trace
@@ -54,10 +55,8 @@ def _consent() -> None:
     someone_there = sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()
     if not someone_there or threading.current_thread().name.startswith("page"):
         return
-    import typer
-
     other_way = "The other way is a free key from https://console.groq.com/keys, as GROQ_API_KEY."
-    if not typer.confirm(f"{other_way}\nDownload the model?", default=True, err=True):
+    if not click.confirm(f"{other_way}\nDownload the model?", default=True, err=True):
         raise LadderError(f"Nothing was downloaded. {other_way}")
 
 

@@ -6,7 +6,7 @@ import uuid
 from standins import StandIn
 
 FIELDS = {"model", "messages", "tools", "tool_choice", "temperature", "response_format"}
-FIELDS |= {"max_completion_tokens", "reasoning_effort"}
+FIELDS |= {"max_completion_tokens", "reasoning_effort", "service_tier"}
 MESSAGE_FIELDS = {"role", "content", "tool_calls", "tool_call_id"}
 
 
