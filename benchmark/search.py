@@ -19,9 +19,11 @@ def compare(scratch: Path) -> None:
     # Give Chroma's embedder the same model from the hub, so that it doesn't download its own.
     ONNXMiniLM_L6_V2.DOWNLOAD_PATH = scratch
     (scratch / "onnx").mkdir()
-    files = download(embedder.REPOSITORY, embedder.REVISION, ["onnx/model.onnx", "*.json", "*.txt"])
-    for file in [*files.glob("*.*"), files / "onnx/model.onnx"]:
-        (scratch / "onnx" / file.name).symlink_to(file)
+    names = ["onnx/model.onnx", "config.json", "special_tokens_map.json", "vocab.txt"]
+    names += ["tokenizer.json", "tokenizer_config.json"]
+    files = download(embedder.REPOSITORY, embedder.REVISION, names)
+    for name in names:
+        (scratch / "onnx" / Path(name).name).symlink_to(files / name)
 
     articles, queries = texts(300, 60, seed=1), texts(30, 8, seed=2)
     folder = _folder(scratch / "short", articles)

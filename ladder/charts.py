@@ -84,7 +84,7 @@ def tokens(rows: list[dict[str, float]]) -> str:
         path = " ".join(f"{px},{py:.0f}" for px, py in points)
         shapes.append(f'<polyline points="{path}" class="{style}"/>')
         shapes += [_box(px - 4, py - 4, 8, 8, style) for px, py in points]
-        last = f"{name}, {rows[-1][f'{series}_tokens']:,} tokens, ${rows[-1][f'{series}_cost']:.2g}"
+        last = f"{name}, {rows[-1][f'{series}_tokens']:,} tokens, ${rows[-1][f'{series}_cost']:.4f}"
         shapes.append(_text(points[-1][0] + 60, points[-1][1] - 20, last, style, "end"))
     subtitle = "Prompt tokens for one request, on a log scale, and their cost at Groq's price"
     return _svg(

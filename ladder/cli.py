@@ -10,9 +10,7 @@ from shared.catalogue import JOHN
 from shared.command import AS, JSON, KB, REQUEST, STEP, THREAD, WIRE, run_one, screen, using
 
 FILE = click.Path(path_type=Path)
-STAGES = click.option(
-    "--stages", default="", metavar="1,2,7-10", help="Default: all ten."
-)
+STAGES = click.option("--stages", default="", metavar="1,2,7-10", help="Default: all ten.")
 SVG = click.option("--svg", type=FILE, help="Also draw the picture, in this file.")
 
 

@@ -7,20 +7,19 @@ from shared import settings
 from shared.errors import LadderError
 
 
-def download(repository: str, revision: str | None, patterns: list[str]) -> Path:
+def download(repository: str, revision: str | None, names: list[str]) -> Path:
     """The folder that holds these files, in the hub's own cache."""
     settings.load_dotenv()
     import huggingface_hub
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It asks for a token.
     try:
-        found = huggingface_hub.snapshot_download(
-            repository, revision=revision, allow_patterns=patterns
-        )
+        # One at a time, in this thread, so that Ctrl-C stops it at once.
+        paths = [huggingface_hub.hf_hub_download(repository, n, revision=revision) for n in names]
     except Exception as error:  # Its errors have no common base: HTTP, disk, offline, bad name.
         cause = str(error).strip().partition("\n")[0][:160]
         raise LadderError(
             f"Can't download {repository} ({cause}). Check the name, your disk space and that "
             "huggingface.co can be reached, then run `ladder doctor --download`."
         ) from error
-    return Path(found)
+    return Path(paths[0]).parents[names[0].count("/")]

@@ -4,8 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from shared import trace
 from shared.errors import LadderError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 MAX_MEGABYTES = 50
 
@@ -20,13 +25,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = from_bytes(read_bytes(path), cp_isolation=encodings, threshold=100).best()
-    if text is None or "\0" in str(text):
+    text = UnicodeDammit(read_bytes(path), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise LadderError(f"{path} is not text that we can read. Save it as UTF-8.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
 @contextmanager
@@ -39,3 +43,17 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def holding(lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
+    """Take a lock that other processes share. A wait is never silent."""
+    try:
+        lock.acquire(timeout=1)
+    except TimeoutError:
+        trace.emit("waiting", f"waiting for another process that is {waiting_for}", progress=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

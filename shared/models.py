@@ -20,12 +20,18 @@ class Weights(NamedTuple):
     revision: str
     gigabytes: float
     pre_tokenizer: str  # llama.cpp's name for how this model splits text.
+    files: tuple[str, ...] = ("model.safetensors",)
 
 
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM3-3B"
 EMBEDDED_CONTEXT = 4096
 CONVERTIBLE = {
-    EMBEDDED_MODEL: Weights("fcdab600285a1a9288ed2b08a38e2499bb9cca79", 6.2, "smaug-bpe"),
+    EMBEDDED_MODEL: Weights(
+        "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+        6.2,
+        "smaug-bpe",
+        ("model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+    ),
     "HuggingFaceTB/SmolLM2-1.7B-Instruct": Weights(
         "31b70e2e869a7173562077fd711b654946d38674", 3.4, "smollm"
     ),

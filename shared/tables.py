@@ -29,7 +29,7 @@ class Row:
             if isinstance(value, list | dict):
                 raise self.error(f"'{column}' must be text, not a list or an object.")
             if value is not None and str(value).strip():
-                return str(value).strip()
+                return str(value).replace("\xa0", " ").strip()
         return ""
 
     def items(self, column: str, separators: str = ";") -> list[str]:
@@ -54,6 +54,8 @@ def read_rows(path: Path, *needed: str) -> list[Row]:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise LadderError(f"{path} is a spreadsheet. Save it as CSV.")
     text = read_text(path)
+    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.S):  # Pasted from a chat.
+        text = fenced[1]
     is_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
     rows = list(_json_rows(path, text) if is_json else _csv_rows(path, text, needed))
     if not rows:

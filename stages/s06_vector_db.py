@@ -75,7 +75,7 @@ class ChromaStore:
 
     def version(self) -> str:
         latest = self.client.get_collection(self.collection.name, embedding_function=None)
-        return str((latest.metadata or {}).get("version", ""))
+        return f"{(latest.metadata or {}).get('version')} {latest.count()}"
 
     def set_version(self, version: str) -> None:
         self.collection.modify(metadata={"version": version})

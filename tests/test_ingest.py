@@ -30,7 +30,7 @@ def folder(home, tmp_path):
     (root / "sub").mkdir(parents=True)
     for name, text in {
         "a.md": "---\nid: alpha\nTitle: Alpha\n---\n## Feeding\nLlamas eat hay.",
-        "sub/b.txt": "Bees make honey.",
+        "sub/b.txt": "Bees make 蜂蜜.",
         "c.HTML": "<title>Cats</title><script>x()</script><h2>Sleep</h2><p>Cats nap &amp; purr.",
         "d.pdf": pdf("Ducks swim.", "Geese honk."),
         "e.csv": "Export\n\nID;Title;Text\n007;Eels;Eels live in the café pond.\n;;\n",
@@ -55,7 +55,7 @@ def ids(access=("public",)):
 def test_each_format_keeps_its_id_title_heading_and_page(folder):
     assert indexed() == {
         ("alpha", "Alpha > Feeding", "Llamas eat hay."),
-        ("sub/b.txt", "b", "Bees make honey."),
+        ("sub/b.txt", "b", "Bees make 蜂蜜."),
         ("c.HTML", "Cats > Sleep", "Cats nap & purr."),
         ("d.pdf", "d > page 1", "Ducks swim."),
         ("d.pdf", "d > page 2", "Geese honk."),

@@ -1,5 +1,6 @@
 """All that the page shows, as JSON. The server sends it, and an export saves it."""
 
+import ast
 import json
 import shutil
 from collections.abc import Callable
@@ -44,6 +45,7 @@ def course(live: bool) -> Json:
                 "title": stage.title,
                 "file": stage.path.relative_to(settings.ROOT).as_posix(),
                 "source": _highlighted(stage),
+                "focus": _longest_function(stage),
                 "examples": stage.examples(),
             }
             for stage in (catalogue.STAGES if live else catalogue.LADDER)
@@ -55,6 +57,13 @@ def _highlighted(stage: Stage) -> list[tuple[str, str]]:
     """The source as (style, text) pairs, so that the page never has to parse markup."""
     tokens = get_lexer_by_name("python").get_tokens(stage.path.read_text(encoding="utf-8"))
     return [(STANDARD_TYPES.get(kind, ""), text) for kind, text in tokens]
+
+
+def _longest_function(stage: Stage) -> str:
+    """Where to open the source: past the imports and prompts, at the stage's real work."""
+    nodes = ast.walk(ast.parse(stage.path.read_bytes()))
+    functions = [node for node in nodes if isinstance(node, ast.FunctionDef)]
+    return max(functions, key=lambda node: (node.end_lineno or 0) - node.lineno).name
 
 
 def answerer(mode: str) -> models.Answerer:

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from shared import settings, trace
 from shared.domain import Passage
 from shared.errors import LadderError
+from shared.files import holding
 from shared.kb.keywords import Keywords
 
 BATCH = 960
@@ -60,19 +61,15 @@ class Index:
                 self.store = self._connect(self.kb)
             self._version = version
             if version != self.keywords.version():
-                trace.emit("waiting", "building the keyword index", quiet=not version)
+                trace.emit("waiting", "building the keyword index", quiet=True)
                 self.keywords.rebuild(self.store.everything(), version)
             yield
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            self._lock.acquire(timeout=1)
-        except Timeout:
-            trace.emit("waiting", f"waiting for another process that is using '{self.kb}'")
-            self._lock.acquire()
-        try:
-            yield
+            with holding(self._lock, f"using '{self.kb}'"):
+                yield
         except (LadderError, BrokenPipeError):
             raise
         except Exception as error:  # Chroma's errors have no common base class.
@@ -82,8 +79,6 @@ class Index:
                 else f"If the disk is fine, delete {folder_of(self.kb)} and ingest again."
             )
             raise LadderError(f"The store failed ({str(error)[:200]}). {remedy}") from error
-        finally:
-            self._lock.release()
 
     def nearest(self, query: str, access: list[str], limit: int) -> list[Passage]:
         with self.current():

@@ -32,7 +32,7 @@ class Scan:
     documents: dict[str, Document] = field(default_factory=dict)
     roots: list[Path] = field(default_factory=list)  # What is missing under these was removed.
     unreadable: set[str] = field(default_factory=set)  # Files whose old passages stay.
-    clashing: set[str] = field(default_factory=set)  # Ids whose old passages stay.
+    skipped: set[str] = field(default_factory=set)  # Ids whose old passages stay.
     withdrawn: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
 
@@ -70,17 +70,20 @@ def scan(paths: list[Path]) -> Scan:
 def _accept(same_id: list[Document], found: Scan) -> None:
     first = same_id[0]
     if len(same_id) > 1:
-        found.problems.append(_clash(first.id, first.origin, same_id[1].origin))
-        all_public = all(document.access == "public" for document in same_id)
-        (found.clashing if all_public else found.withdrawn).add(first.id)
+        problem = _clash(first.id, first.origin, same_id[1].origin)
     elif first.access not in documents.ACCESS:
-        found.withdrawn.add(first.id)
-        found.problems.append(
+        problem = (
             f"{first.origin}: '{first.id}' has the access '{first.access}', so it is withdrawn "
             "from the index. Write 'public' or 'staff'."
         )
-    elif first.text.strip():
+    elif not first.text.strip():
+        problem = f"{first.origin}: '{first.id}' has no text. Fill it in, or delete it."
+    else:
         found.documents[first.id] = first
+        return
+    found.problems.append(problem)
+    all_public = all(document.access == "public" for document in same_id)
+    (found.skipped if all_public else found.withdrawn).add(first.id)
 
 
 def _clash(name: str, one: str, other: str) -> str:
@@ -96,7 +99,7 @@ def ingest(index: Index, found: Scan, label: str = "") -> Report:
         for source, origin, ids, whole in index.keywords.documents():
             new = found.documents.get(source)
             ours = any(Path(origin).is_relative_to(root) for root in found.roots)
-            kept = origin in found.unreadable or source in found.clashing
+            kept = origin in found.unreadable or source in found.skipped
             if new and whole and chunks.fingerprint(new) in ids[0]:
                 del wanted[source]
                 report.unchanged += 1

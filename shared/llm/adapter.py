@@ -15,72 +15,17 @@ starts with "if" also needs them to meet the user's condition. Any other answer 
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 
 from shared.llm.engine import Engine, Text, Turn, json_grammar
+from shared.llm.exchanges import exchanges_in, text_of
 from shared.llm.recordings import Json
+from shared.llm.worked_examples import ARGUMENTS, CONDITIONS
 
 EXAMPLE = re.compile(r'^"(.+?)" -> ([^\n]+)\n?', re.M | re.S)
 CAME_TO_NOTHING = re.compile(r'\W*$|\{"error"|error:|nothing\b', re.I)
 LATER = re.compile(r"(?:only )?(if|then)\b")
 TURNS_REMEMBERED = 2
-ARGUMENTS = [
-    (
-        "The sender is the member kim.\nKim: gold card, 2 loans.\nMessage: I'd like more time with "
-        "my books.\nTool: renew(member) Renew a member's loans.",
-        '{"member": "kim"}',
-    ),
-    (
-        "The sender is the member kim.\n"
-        "Message: Renew my books and tell me if you open on Sundays\n"
-        "Tool: look_up(query) Look in the guide.\nUse only this part of the message: a question.",
-        '{"query": "Do you open on Sundays?"}',
-    ),
-    (
-        "The sender is the member lee.\nMessage: The lift is stuck. Where is the cafe?\n"
-        "Tool: look_up(query) Look in the guide.\nUse only this part of the message: a question.",
-        '{"query": "Where is the cafe?"}',
-    ),
-    (
-        "The sender is the member lee.\nEarlier message: Can I order a book?\n"
-        "Message: and what does that cost?\nTool: look_up(query) Look in the guide.",
-        '{"query": "What does ordering a book cost?"}',
-    ),
-    (
-        "The sender is the member ola.\nMessage: Raj's card won't scan, can you tell someone?\n"
-        "Tool: report(fault, member) Report a fault.",
-        """{"fault": "Card won't scan", "member": "raj"}""",
-    ),
-]
-CONDITIONS = [
-    (
-        "Facts:\nParcel 7: 12 kg, sent.\nMessage: If it weighs over 20 kg, call a van.",
-        "Condition: over 20 kg\nFact: 12 kg, which is less\nMet: No",
-    ),
-    (
-        "Facts:\nTrain 4: platform 2, delayed.\nMessage: Tell Jo in case it isn't on time.",
-        "Condition: not on time\nFact: delayed\nMet: Yes",
-    ),
-    (
-        "Facts:\nDoor 1: blue, shut.\nMessage: Check the door. Ring me if it is open.",
-        "Condition: open\nFact: shut\nMet: No",
-    ),
-]
-
-
-@dataclass
-class Exchange:
-    """Something that the user said, and what followed."""
-
-    said: str
-    calls: list[Json] = field(default_factory=list)
-    results: list[str] = field(default_factory=list)
-    reply: str = ""
-
-    @property
-    def called(self) -> list[str]:
-        return [call["name"] for call in self.calls]
 
 
 def complete(engine: Engine, body: Json) -> Json:
@@ -97,12 +42,12 @@ class Step:
         self.spent: list[Text] = []
         self.tools = {tool["function"]["name"]: tool["function"] for tool in body.get("tools", [])}
         self.choice = body.get("tool_choice", "auto")
-        *earlier, self.now = _exchanges(body["messages"])
+        *earlier, self.now = exchanges_in(body["messages"])
         self.earlier = earlier[-TURNS_REMEMBERED:] if self.tools else earlier
 
         # The first system message is constant, so llama.cpp's reading of it is kept on disk.
         # Later ones are facts about this request, and never are.
-        system = [_text(m) for m in body["messages"] if m["role"] == "system"] or [""]
+        system = [text_of(m) for m in body["messages"] if m["role"] == "system"] or [""]
         first = next((n for n, text in enumerate(system) if EXAMPLE.search(text)), 0)
         self.facts = system[first + 1 :]
         self.instructions = EXAMPLE.sub("", system[first]).strip()
@@ -157,12 +102,10 @@ class Step:
             need ::= {need or '""'}
             tool ::= {names}{none}"""
         turns = (("user", self.now.said),)
-        if not self.now.calls:
+        if not self.now.calls:  # A turn's first step pays for the plan, and the rest remember it.
             _planned.cache_clear()
-        plan = _planned(self.engine, constant, turns, grammar)
-        if not self.now.calls:  # Later steps of this turn remember it, at no cost.
-            self.spent.append(plan)
-        return plan.text
+            self.spent.append(_planned(self.engine, constant, turns, grammar))
+        return _planned(self.engine, constant, turns, grammar).text
 
     def next_calls(self, plan: str) -> list[Json]:
         steps, done = _steps(plan), self.now.called
@@ -249,21 +192,3 @@ def _turns(system: str, pairs: Sequence[tuple[str, str]] = ()) -> tuple[Turn, ..
     for said, answer in pairs:
         turns += [("user", said), ("assistant", answer)]
     return tuple(turns)
-
-
-def _text(message: Json) -> str:
-    content = message.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(p.get("text", "") for p in content)
-
-
-def _exchanges(messages: list[Json]) -> list[Exchange]:
-    exchanges: list[Exchange] = []
-    for message in messages:
-        if message["role"] == "user":
-            exchanges.append(Exchange(_text(message)))
-        elif message["role"] == "tool":
-            exchanges[-1].results.append(_text(message))
-        elif message["role"] == "assistant" and exchanges:
-            exchanges[-1].calls += [call["function"] for call in message.get("tool_calls", [])]
-            exchanges[-1].reply = _text(message)
-    return exchanges or [Exchange("")]

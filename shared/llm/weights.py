@@ -1,16 +1,17 @@
 """Getting the embedded model's file: ask, download, and convert, once."""
 
+import shutil
 import sys
 import threading
 from pathlib import Path
 
 import click
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from shared import models, settings, trace
 from shared.downloads import download
 from shared.errors import LadderError
-from shared.files import replacing
+from shared.files import holding, replacing
 
 
 def path_of(model: str) -> Path:
@@ -36,17 +37,9 @@ def fetch(model: str, ask: bool = True) -> Path:
     )
     if ask:
         _consent()
-    lock = FileLock(f"{path}.lock")
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        trace.emit("notice", "Another process is fetching it. Waiting for that one.")
-        lock.acquire()
-    try:
+    with holding(FileLock(f"{path}.lock"), "fetching the model"):
         if not path.is_file():
             _build(model, path)
-    finally:
-        lock.release()
     return path
 
 
@@ -67,13 +60,9 @@ def _build(model: str, path: Path) -> None:
         if weights := models.CONVERTIBLE.get(model):
             from shared.llm.convert import convert
 
-            folder = download(
-                model, weights.revision, ["*.safetensors", "config.json", "tokenizer.json"]
-            )
+            names = ["config.json", "tokenizer.json", *weights.files]
+            folder = download(model, weights.revision, names)
             convert(folder, draft, weights.pre_tokenizer)
         else:
             owner, name, file = model.split("/", 2)
-            source = download(f"{owner}/{name}", None, [file]) / file
-            if not source.is_file():
-                raise LadderError(f"{owner}/{name} has no file {file}. Check LADDER_MODEL.")
-            draft.hardlink_to(source.resolve())
+            shutil.copyfile(download(f"{owner}/{name}", None, [file]) / file, draft)

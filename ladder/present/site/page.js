@@ -15,7 +15,10 @@ const pane = (title, note, ...children) =>
 
 function sourcePane(stage) {
   const tokens = stage.source.map(([className, text]) => make("span", { className }, text));
-  return pane(stage.file, "", make("pre", { tabIndex: 0 }, ...tokens));
+  const code = make("pre", { tabIndex: 0 }, ...tokens);
+  const focus = tokens.find((token) => /^(nf|fm)$/.test(token.className) && token.textContent === stage.focus);
+  requestAnimationFrame(() => (code.scrollTop = focus.offsetTop - focus.offsetHeight));
+  return pane(stage.file, "", code);
 }
 
 function chartPane(title, name) {
@@ -48,6 +51,7 @@ function mapPane({ text: caption, data: { points, query } }) {
 
 function stepItem({ kind, text, details, data }) {
   const item = make("li", { className: kind }, make("b", {}, kind), make("span", {}, text));
+  item.classList.toggle("long", text.length > 250);
   item.append(...details.map((line) => make("p", {}, line)));
   if (kind === "model") item.append(make("button", { onclick: () => showWire(data) }, "Raw request and response"));
   return item;
