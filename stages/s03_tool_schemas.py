@@ -59,7 +59,8 @@ SCHEMAS: list[ChatCompletionToolParam] = [
 ]
 
 INSTRUCTIONS = """\
-You work on Fernway's support desk. Call the tools that the customer's message needs.
+You work on Fernway's support desk. Call the tools that the customer's message needs. \
+If it needs none, say only: None.
 "It won't accept my password" -> can't sign in: reset_password
 "Can I get a credit for unused days?" -> a question: none
 "What did you charge us last month?" -> wants own bill: get_invoice

@@ -4,7 +4,7 @@
     uv run stages/s08_rag.py "How long does a refund take?" --as sarah
     uv run stages/s08_rag.py "Why can't John access his account?" --as admin
     uv run stages/s08_rag.py "Can I get notifications in Teams?" --as chen
-    uv run stages/s08_rag.py "I cannot login, my username is dewmal" --as dewmal
+    uv run stages/s08_rag.py "Please send me my latest bill" --as sarah
 
 Still wrong: it knows, but it can't act.
 """

@@ -12,6 +12,7 @@ tool may be `none`. A need that starts with "then" waits for the earlier results
 starts with "if" also needs them to meet the user's condition. Any other answer is a sample reply.
 """
 
+import difflib
 import json
 import re
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from shared.llm.engine import Engine, Text, Turn, json_grammar
 from shared.llm.exchanges import exchanges_in, text_of
 from shared.llm.recordings import Json
 from shared.llm.worked_examples import ARGUMENTS, CONDITIONS
+from shared.rules import as_dict
 
 EXAMPLE = re.compile(r'^"(.+?)" -> ([^\n]+)\n?', re.M | re.S)
 CAME_TO_NOTHING = re.compile(r'\W*$|\{"error"|error:|nothing\b', re.I)
@@ -128,18 +130,18 @@ class Step:
         tool = self.tools[name]
         schema = tool.get("parameters") or {"type": "object", "properties": {}}
         fields = schema.get("properties", {})
-        about = [f"{k}: {v['description']}" for k, v in fields.items() if "description" in v]
         earlier = [f"Earlier message: {exchange.said}" for exchange in self.earlier[-1:]]
         results = [] if advice else self.now.results
-        lines = [*self.facts, *results, *earlier, f"Message: {self.now.said}"]
-        lines += [
-            f"Tool: {name}({', '.join(fields)}) {tool.get('description', '')}",
-            *about,
-            advice,
-        ]
+        given = [*self.facts, *results, *earlier, f"Message: {self.now.said}"]
+        # Each field's own description is left out: a small model copies it out as the value.
+        task = f"Tool: {name}({', '.join(fields)}) {tool.get('description', '')}"
         constant = _turns("Write the tool's arguments as JSON. Keep them short.", ARGUMENTS)
         grammar = json_grammar({"additionalProperties": False, **schema})
-        return {"name": name, "arguments": self.ask(constant, lines, grammar)}
+        arguments = self.ask(constant, [*given, task, advice], grammar)
+        for field, value in as_dict(arguments).items():
+            if "enum" not in fields.get(field, {}) and (word := _misspelt(value, given)):
+                arguments = json.dumps({**as_dict(arguments), field: word})
+        return {"name": name, "arguments": arguments}
 
     def condition_is_met(self) -> bool:
         task = "The message asks for something on a condition. Say whether the facts meet it."
@@ -185,6 +187,14 @@ def _steps(plan: str) -> dict[str, str]:
         if tool not in ("", "none"):
             steps.setdefault(tool, need)
     return steps
+
+
+def _misspelt(value: object, lines: list[str]) -> str | None:
+    """The word that a one-word value was meant to copy. A small model respells unusual names."""
+    words = re.findall(r"\w+", " ".join(lines).lower())
+    if not isinstance(value, str) or not value.isalpha() or value.lower() in words:
+        return None
+    return next(iter(difflib.get_close_matches(value.lower(), words, cutoff=0.75)), None)
 
 
 def _turns(system: str, pairs: Sequence[tuple[str, str]] = ()) -> tuple[Turn, ...]:

@@ -13,6 +13,7 @@ from shared.domain import Call, Ticket
 from shared.errors import MissingExtra
 from shared.llm import MODEL, PLACEHOLDERS
 from shared.llm.transport import Transport
+from shared.rules import as_dict
 
 try:
     from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
@@ -26,7 +27,16 @@ except ImportError:
 
 HISTORY_CHARACTERS = 4000
 
-chat_model = ChatGroq(
+
+class _ChatGroq(ChatGroq):
+    def _create_chat_result(self, response: Any, params: Any) -> Any:
+        """LangChain raises on arguments that are JSON but no object. We refuse and audit them."""
+        for call in response.choices[0].message.tool_calls or []:
+            call.function.arguments = json.dumps(as_dict(call.function.arguments))
+        return super()._create_chat_result(response, params)
+
+
+chat_model = _ChatGroq(
     model=MODEL,
     temperature=0,
     **PLACEHOLDERS,
@@ -42,11 +52,9 @@ def checkpoints(ticket: Ticket) -> AbstractContextManager[SqliteSaver]:
 
 
 def calls_in(message: AnyMessage) -> list[tuple[str, Call]]:
-    """A message's calls with their ids, broken ones too: those also need a result."""
-    if not isinstance(message, AIMessage):
-        return []
-    calls: list[Any] = [{**call, "args": json.dumps(call["args"])} for call in message.tool_calls]
-    return [(c["id"], Call(c["name"], c["args"])) for c in calls + message.invalid_tool_calls]
+    """A message's calls, each with its id."""
+    calls = message.tool_calls if isinstance(message, AIMessage) else []
+    return [(str(call["id"]), Call(call["name"], json.dumps(call["args"]))) for call in calls]
 
 
 def recent(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
