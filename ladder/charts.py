@@ -12,8 +12,8 @@ svg { --ink: #1c2230; --soft: #5a6478; --line: #d8dce4; --paper: #fff; --a: #c24
   svg { --ink: #e9ecf2; --soft: #a3adc0; --line: #333b4b; --paper: #171c26;
         --a: #fb923c; --b: #2dd4bf }
 }
-text { font: 16px system-ui, sans-serif; fill: var(--ink); dominant-baseline: middle }
-.title { font-size: 21px; font-weight: 700 } .soft { fill: var(--soft); font-size: 14px }
+text { font: 19px system-ui, sans-serif; fill: var(--ink); dominant-baseline: middle }
+.title { font-size: 24px; font-weight: 700 } .soft { fill: var(--soft); font-size: 15px }
 .tiny { font-size: 11.5px }
 .a { fill: var(--a) } .b { fill: var(--b) }
 .paper { fill: var(--paper) } .track { fill: var(--line) }
@@ -100,10 +100,10 @@ def scoreboard(totals: list[dict[str, Any]]) -> str:
     shapes += [_text(574 + 76 * n, 96, k[:12], "soft tiny", "middle") for n, k in enumerate(kinds)]
     shapes += [
         _text(right + 64, 96, "Tokens", "soft", "end"),
-        _text(right + 150, 96, "Forbidden", "soft", "end"),
+        _text(right + 156, 96, "Forbidden", "soft", "end"),
     ]
     for row, total in enumerate(totals):
-        y = 128 + 36 * row
+        y = 134 + 50 * row
         shapes += [
             _text(44, y, str(total["stage"])[:4], "soft", "end"),
             _text(56, y, total["title"]),
@@ -116,17 +116,17 @@ def scoreboard(totals: list[dict[str, Any]]) -> str:
             ]
             shapes += [
                 _line(low, high, y, "interval"),
-                _text(520, y, f"{total['resolved']:.0%}", "", "end"),
+                _text(528, y, f"{total['resolved']:.0%}", "", "end"),
             ]
         for n, kind in enumerate(kinds):
             if (share := total["kinds"][kind]) is not None:
                 shapes.append(
-                    _box(540 + 76 * n, y - 14, 70, 28, "b", f' opacity="{0.05 + 0.45 * share:.2f}"')
+                    _box(540 + 76 * n, y - 21, 70, 42, "b", f' opacity="{0.05 + 0.45 * share:.2f}"')
                 )
                 shapes.append(_text(574 + 76 * n, y, f"{share:.0%}", "", "middle"))
         each = (total["input_tokens"] + total["output_tokens"]) / total["cases"]
         shapes.append(_text(right + 64, y, f"{each:,.0f}", "", "end"))
-        shapes.append(_text(right + 150, y, str(total["forbidden"]), "", "end"))
+        shapes.append(_text(right + 156, y, str(total["forbidden"]), "", "end"))
     names = ", ".join(sorted({name for total in totals for name in total["models"]})) or "no model"
     subtitle = f"{totals[0]['cases']} cases, on {names}. Tokens are for one case."
-    return _svg(right + 174, 130 + 36 * len(totals), "What each stage resolves", subtitle, shapes)
+    return _svg(right + 174, 130 + 50 * len(totals), "What each stage resolves", subtitle, shapes)

@@ -75,9 +75,10 @@ def search_articles(ctx: RunContext[Ticket], query: str) -> str:
 def read_article(ctx: RunContext[Ticket], article_id: str) -> str:
     """Open a whole article, by an id that a search gave."""
     passages = open_index(ctx.deps.kb).passages(ctx.deps.user.access, source=article_id)
-    ctx.deps.passages += trace.found(article_id, passages[:8])  # A long one must fit the prompt.
-    more = "\n(The article goes on. Search for the rest.)" if passages[8:] else ""
-    return "\n".join(as_notes(passages[:8])) + more or "Nothing has that id."
+    shown, rest = passages[:8], passages[8:]  # A long article must still fit the prompt.
+    ctx.deps.passages += trace.found(article_id, shown)
+    more = ["The article goes on. Search for the rest."] if rest else []
+    return "\n".join(as_notes(shown) + more) or "Nothing has that id."
 
 
 def handle(ticket: Ticket) -> Outcome:

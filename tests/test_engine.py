@@ -39,8 +39,9 @@ def ask(*messages, **options):
 
 
 def test_conversion_survives_ctrl_c_and_a_second_process(tmp_path, monkeypatch):
-    hub = pytest.importorskip("huggingface_hub")
-    monkeypatch.setenv("HF_HUB_CACHE", hub.constants.HF_HUB_CACHE)
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    monkeypatch.setenv("HF_HUB_CACHE", HF_HUB_CACHE)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     if tmp_path not in settings.cache_folder().parents:
         pytest.skip("This platform's cache folder can't be moved.")

@@ -5,7 +5,7 @@ import shutil
 
 import httpx
 import pytest
-from conftest import ladder, start
+from conftest import finish, ladder, start
 from standins.groq import fail, say
 
 MARKUP = "<img src=x onerror=document.title='x'><b>bold</b>"
@@ -40,7 +40,7 @@ def test_the_server_answers_its_own_page_alone(url):
 def page():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
@@ -70,7 +70,7 @@ def test_the_page_works_by_keyboard(url, page):
     page.expect("#sent").to_contain_text("json_schema")
     press(page, "Escape", *["ArrowDown"] * 4, "End")
     page.expect(".map .near:visible").to_have_count(3)
-    page.locator(".map .near").first.focus()
+    page.locator(".map .near").nth(1).focus()
     page.expect(".passage").to_contain_text("five failed")
     page.locator("#beside").select_option("10")
     page.expect("li.reply:visible").to_contain_text("approv")
@@ -94,7 +94,7 @@ def test_a_failure_is_shown_and_markup_stays_text(url, page, groq):
 
 @pytest.mark.browser
 def test_the_export_opens_from_disk(page, tmp_path):
-    assert ladder("present", "--export", tmp_path).code == 0
+    assert finish(start("present", "--export", tmp_path)).code == 0
     page.goto(f"{(tmp_path / 'index.html').as_uri()}#10")
     press(page, "End")
     page.expect("li.audit:visible").to_contain_text("pending_approval")

@@ -17,9 +17,9 @@ PREFIX = "ladder#"  # Marks the records that we wrote, in a store that others us
 HEADING = re.compile(r"^```.*?^```|^#{1,6}[ \t]+([^\n]+)", re.S | re.M)
 
 
-def fingerprint(*documents: Document) -> str:
+def fingerprint(*sources: object) -> str:
     """It changes when their passages would, so that nothing else is embedded again."""
-    return hashlib.sha256(ascii([TEXT_TOKENS, *documents]).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii([TEXT_TOKENS, *sources]).encode()).hexdigest()[:16]
 
 
 def split(document: Document) -> list[Passage]:

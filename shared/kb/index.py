@@ -98,7 +98,7 @@ class Index:
             return self.keywords.products()
 
     def write(self, add: Sequence[Passage], delete: Sequence[str], label: str = "") -> None:
-        """Change the store. If this is interrupted, the version says so, with `label`."""
+        """Change the store. Its version then holds `label`, and says if the change finished."""
         with self.current():
             mark = os.urandom(8).hex()
             self.store.set_version(f"writing {label} {mark}")
@@ -109,7 +109,7 @@ class Index:
                 trace.progress("embedding passages", start, len(add), step)
                 self.store.add(add[start : start + step])
             alone = mark in self.store.version()  # Another machine may have written meanwhile.
-            self.store.set_version(mark)
+            self.store.set_version(f"done {label} {mark}")
             self._version = self.store.version()
             if alone and mark in self._version:
                 self.keywords.update(add, delete, self._version)

@@ -134,11 +134,13 @@ def prepare(index: Index) -> None:
                     f"Fill it with `ladder ingest PATH --kb {index.kb}`."
                 )
             return
-        found = scan([ARTICLES])
-        label = chunks.fingerprint(*found.documents.values())
+        files = documents.files_under(ARTICLES)
+        label = chunks.fingerprint([(name, file.read_bytes()) for file, name in files])
+        if index.keywords.version().startswith(f"done {label}"):
+            return
         unfinished = index.keywords.version().startswith(f"writing {label}")
         if not index.store.address or unfinished or index.store.is_empty():
-            for problem in ingest(index, found, label).problems:
+            for problem in ingest(index, scan([ARTICLES]), label).problems:
                 trace.emit("notice", problem)
         elif not index.keywords.count():
             raise LadderError(
