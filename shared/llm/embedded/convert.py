@@ -10,6 +10,7 @@ import numpy as np
 from safetensors import safe_open
 
 from shared.base import trace
+from shared.llm.embedded import four_bits
 
 Quantised = gguf.GGMLQuantizationType
 # The models' own turn format, less the preamble with today's date, which would defeat any cache.
@@ -35,8 +36,7 @@ def convert(folder: Path, target: Path, pre_tokenizer: str) -> None:
         with safe_open(file, "np") as weights:
             for name in weights.keys():  # noqa: SIM118
                 shape = weights.get_slice(name).get_shape()
-                matrix = Quantised.Q8_0 if "embed" in name else Quantised.Q4_0
-                kind = matrix if len(shape) == 2 else Quantised.F32
+                kind = _kind(name, shape)
                 stored = gguf.quant_shape_to_byte_shape(shape, kind)
                 theirs = names.get_name(name, (".weight",)) or name
                 writer.add_tensor_info(
@@ -51,10 +51,22 @@ def convert(folder: Path, target: Path, pre_tokenizer: str) -> None:
         with safe_open(file, "np") as weights:  # Opened anew, or the whole file stays in memory.
             tensor = _rotated(name, weights.get_tensor(name), config)
         pieces = np.split(tensor, range(256, len(tensor), 256))
-        writer.write_tensor_data(
-            np.concatenate([gguf.quantize(piece.astype(np.float32), kind) for piece in pieces])
-        )
+        writer.write_tensor_data(np.concatenate([_stored(piece, kind) for piece in pieces]))
     writer.close()
+
+
+def _kind(name: str, shape: list[int]) -> gguf.GGMLQuantizationType:
+    """Q4_K is both closer to the weights than Q4_0 and faster, but needs rows of whole blocks."""
+    if len(shape) == 1:
+        return Quantised.F32
+    if "embed" in name:
+        return Quantised.Q8_0
+    return Quantised.Q4_0 if shape[1] % four_bits.BLOCK else Quantised.Q4_K
+
+
+def _stored(rows: Any, kind: gguf.GGMLQuantizationType) -> Any:
+    floats = rows.astype(np.float32)
+    return four_bits.quantise(floats) if kind == Quantised.Q4_K else gguf.quantize(floats, kind)
 
 
 def _json(path: Path) -> Any:

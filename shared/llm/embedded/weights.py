@@ -17,7 +17,7 @@ from shared.llm import models
 def path_of(model: str) -> Path:
     """Where this model's GGUF file is, or will be."""
     if model in models.CONVERTIBLE:
-        return settings.cache_folder() / f"{model.replace('/', '--')}-Q4_0.gguf"
+        return settings.cache_folder() / f"{model.replace('/', '--')}-Q4_K.gguf"
     local = Path(model).expanduser()
     on_hub = not local.is_absolute() and model.count("/") >= 2 and not Path(local.parts[0]).exists()
     return settings.cache_folder() / model.replace("/", "--") if on_hub else local
@@ -61,6 +61,8 @@ def _build(model: str, path: Path) -> None:
             names = ["config.json", "tokenizer.json", *weights.files]
             folder = download(model, weights.revision, names)
             convert(folder, draft, weights.pre_tokenizer)
+            # Version 0.1.0's conversion of the same weights, which nothing reads now.
+            path.with_name(path.name.replace("Q4_K", "Q4_0")).unlink(missing_ok=True)
         else:
             owner, name, file = model.split("/", 2)
             shutil.copyfile(download(f"{owner}/{name}", None, [file]) / file, draft)
