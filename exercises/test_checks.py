@@ -133,15 +133,15 @@ def test_e08(yours):
         expect(yours.grounded(reply, passages), reply if kept else "I don't know.", hint)
 
 
-def test_e09(yours, monkeypatch):
-    from pydantic_ai import Agent
+def test_e09(yours, monkeypatch, request):
+    from pydantic_ai import Agent, RunContext
 
     from shared import Ticket, tools
     from shared.llm import agents, backends
     from stages import s03_tool_schemas, s04_tool_execution
 
-    def scripted(request, repairs):
-        body = json.loads(request.content)
+    def scripted(sent, repairs):
+        body = json.loads(sent.content)
         offered = {tool["function"]["name"]: tool["function"] for tool in body["tools"]}
         required = offered["refund"].get("parameters", {}).get("required", [])
         expect(sorted(required), ["number", "username"], "SCHEMA needs parameters, as in stage 3.")
@@ -155,8 +155,15 @@ def test_e09(yours, monkeypatch):
 
     monkeypatch.setattr(backends, "answer", scripted)
     monkeypatch.setitem(tools.TOOLS, "refund", yours.refund)
-    monkeypatch.setattr(s03_tool_schemas, "SCHEMAS", [*s03_tool_schemas.SCHEMAS, yours.SCHEMA])
-    agent = Agent(agents.model, deps_type=Ticket, tools=[agents.as_tool(yours.refund)])
+    offered = s03_tool_schemas.SCHEMAS
+    offered.append(yours.SCHEMA)
+    request.addfinalizer(offered.pop)
+    agent = Agent(agents.model, deps_type=Ticket)
+
+    @agent.tool
+    def refund(ctx: RunContext[Ticket], username: str, number: str) -> str:
+        return yours.refund(ctx.deps, username, number)
+
     for user, number, allowed, hint in [
         ("dewmal", "INV-2043", True, "dewmal's own paid invoice of $90 is refunded."),
         ("sarah", "INV-2042", False, 'that is $1,120. Return Result("refused", ...).'),

@@ -58,10 +58,10 @@ def decades(tokens: float) -> float:
 
 def tokens(rows: list[dict[str, float]]) -> str:
     def y(count: float) -> float:
-        return 400 - 62 * decades(count)
+        return 400 - 77 * decades(count)
 
     shapes = []
-    for power in range(2, 8):
+    for power in range(2, 7):
         shapes += [
             _line(120, 860, y(10**power)),
             _text(110, y(10**power), f"{10**power:,}", "soft", "end"),
@@ -71,13 +71,13 @@ def tokens(rows: list[dict[str, float]]) -> str:
         _line(120, 860, limit, "limit"),
         _text(126, limit - 12, "the most that Groq's model takes", "soft"),
     ]
-    xs = [190 + 150 * n for n in range(len(rows))]
+    xs = [190 + 200 * n for n in range(len(rows))]
     shapes += [
-        _text(x, 424, f"{r['records']:,} records", "soft", "middle")
+        _text(x, 424, f"{r['articles']:,} articles", "soft", "middle")
         for x, r in zip(xs, rows, strict=True)
     ]
     for series, style, name in (
-        ("static", "a", "Stage 5: all records"),
+        ("static", "a", "Stage 5: every article"),
         ("retrieval", "b", "Stage 8: retrieval"),
     ):
         points = [(x, y(row[f"{series}_tokens"])) for x, row in zip(xs, rows, strict=True)]
@@ -88,7 +88,7 @@ def tokens(rows: list[dict[str, float]]) -> str:
         shapes.append(_text(points[-1][0] + 60, points[-1][1] - 20, last, style, "end"))
     subtitle = "Prompt tokens for one request, on a log scale, and their cost at Groq's price"
     return _svg(
-        900, 450, "Static context grows with the data; retrieval does not", subtitle, shapes
+        900, 450, "Static context grows with the articles; retrieval does not", subtitle, shapes
     )
 
 

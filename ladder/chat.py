@@ -96,7 +96,7 @@ def in_thread(ticket: Ticket, threads: Threads, thread: str) -> Ticket:
         turns.append(history.Turn(row["request"], row["reply"], saved, _size(saved)))
     # Sent again after a crash, a message is the same run, so the desk won't act on it twice.
     run = digest([thread, rows[0]["id"] if rows else 0, ticket.text.lower()])
-    conversation = Conversation(thread, history.that_fits(turns, _plain_turn))
+    conversation = Conversation(thread, history.that_fits(turns, _plain_turn), threads.said(thread))
     return replace(ticket, conversation=conversation, run=run)
 
 
@@ -104,12 +104,17 @@ def take_turn(threads: Threads, ticket: Ticket) -> runner.Run:
     from pydantic_ai import ModelMessagesTypeAdapter
 
     run = runner.run(AGENT, stages.handler(AGENT), ticket)
-    # Keep the reply that the user saw, which code may have corrected, in place of the model's.
+    # Keep the calls and the reply that was sent. A draft that the check turned down was never said.
     request, reply = _plain_turn(ticket.text, run.outcome.reply)
-    turn = [*(run.outcome.messages[:-1] or [request]), reply]
+    first, *rest = run.outcome.messages or [request]
+    turn = [first, *filter(_has_a_call_or_a_result, rest), reply]
     saved = ModelMessagesTypeAdapter.dump_json(turn, exclude=WITHOUT_METADATA).decode()
     threads.add(ticket.thread, ticket.text, run.outcome.reply, saved)
     return run
+
+
+def _has_a_call_or_a_result(message: Any) -> bool:
+    return any(getattr(part, "tool_name", None) for part in message.parts)
 
 
 def _plain_turn(request: str, reply: str) -> list[Any]:

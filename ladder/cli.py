@@ -102,6 +102,16 @@ def threads(delete: str | None, user: str, as_json: bool) -> None:
 
 
 @main.command()
+@with_options(AS, JSON)
+def tickets(user: str, as_json: bool) -> None:
+    """Read the tickets that chats handed over, each with its transcript."""
+    from ladder.tickets import show_tickets
+
+    with screen(as_json=as_json) as terminal:
+        show_tickets(terminal, user)
+
+
+@main.command()
 @JSON
 def approvals(as_json: bool) -> None:
     """List the requests that wait for an administrator."""
@@ -177,7 +187,7 @@ def evaluate(as_json: bool, wire: bool, **options: Any) -> None:
 @main.command()
 @with_options(SVG, JSON)
 def tokens(svg: Path | None, as_json: bool) -> None:
-    """Chart stage 5's prompt as the records grow."""
+    """Chart stage 5's prompt as the help centre grows."""
     from ladder.tokens import show_growth
 
     with screen(as_json=as_json) as terminal:

@@ -62,10 +62,10 @@ def _embedder(download: bool) -> str:
 
 def _store(download: bool) -> str:
     from shared.kb.index import Index, connect_to
-    from stages.s06_vector_db import ChromaStore, open_index
+    from stages.s06_vector_db import STORES, open_index
 
     if not _has_embedder():
-        Index(BUNDLED, connect_to(ChromaStore))
+        Index(BUNDLED, connect_to(*STORES))
         return "ok: it opens. Searching it needs the embedder."
     index = open_index(BUNDLED)
     index.nearest("password", ["public"], 1)
@@ -93,20 +93,13 @@ def _embedded(download: bool) -> str:
 
 
 def _warm_up(model: str) -> None:
-    """Run a request or two through each stage, so that its constant prefixes are on disk."""
-    from ladder import stages
-    from shared.harness import catalogue, runner
-    from shared.llm.embedded import engine, next_step
+    """Have the model read every constant beginning, which is then kept on disk."""
+    from shared.llm.embedded import adapter, engine
 
-    engine.load(model).read_ahead(next_step.examples())
-    with models.answering(models.Answerer("embedded", model)):
-        for done, stage in enumerate(catalogue.LADDER):
-            trace.progress("reading the instructions", done, len(catalogue.LADDER))
-            try:
-                runner.run(stage, stages.handler(stage), runner.new_ticket(catalogue.JOHN, "john"))
-            except runner.RunError as error:
-                if not error.one_request:
-                    raise
+    constants = adapter.constants()
+    for done, constant in enumerate(constants):
+        trace.progress("reading the instructions", done, len(constants))
+        engine.load(model).read_ahead(constant)
 
 
 def _service(download: bool) -> str:

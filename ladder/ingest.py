@@ -10,7 +10,7 @@ from shared.harness.terminal import Terminal
 from shared.kb.index import Index, connect_to, folder_of
 from shared.kb.ingest import ingest
 from shared.kb.scan import ARTICLES, scan, some_of
-from stages.s06_vector_db import ChromaStore
+from stages.s06_vector_db import STORES
 
 
 def ingest_paths(terminal: Terminal, paths: list[Path], kb: str, access: str = "") -> None:
@@ -19,7 +19,7 @@ def ingest_paths(terminal: Terminal, paths: list[Path], kb: str, access: str = "
     if kb != BUNDLED and not paths:
         raise LadderError(f"Name the files or folders to read: ladder ingest PATH --kb {kb}")
     found = scan(paths or [ARTICLES], notes=folder_of(kb))
-    index = Index(kb, connect_to(ChromaStore))
+    index = Index(kb, connect_to(*STORES))
     report = ingest(index, found, access=access)
     index.store.close()
     for reason, names in report.skipped.items():

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ladder import stages
-from ladder.scoring import cases
+from ladder.scoring import board, cases
 from shared.base import settings, tables, trace
 from shared.base.errors import LadderError
 from shared.base.files import read_text
@@ -13,7 +13,7 @@ from shared.harness.catalogue import JOHN, Stage
 from shared.harness.terminal import Terminal
 from shared.llm import models
 
-Job = tuple[Stage, str, str]  # With the request and the user.
+Job = tuple[Stage, list[str], str]  # With the user's messages, and the user.
 
 
 def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: str) -> None:
@@ -21,12 +21,12 @@ def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: s
     if who.live is None:
         raise LadderError("LADDER_LLM=recorded can't record. Unset it, or name who should answer.")
     if file and file.suffix.lower() in tables.SUFFIXES:
-        requests = [(case.request, case.user) for case in cases.read(file, default_user=user)]
+        requests = [(case.turns, case.user) for case in cases.read(file, default_user=user)]
     else:
         lines = read_text(file).splitlines() if file else [JOHN]
-        requests = [(line, user) for line in lines if line.strip()]
-    for text, name in requests:
-        runner.new_ticket(text, name)  # Find a bad line before spending anything.
+        requests = [([line], user) for line in lines if line.strip()]
+    for turns, name in requests:
+        runner.new_ticket(turns[0], name)  # Find a bad line before spending anything.
     jobs = [(stage, *request) for request in requests for stage in stages.chosen(names)]
     _record(terminal, jobs, kb, who, models.own_recordings())
 
@@ -38,10 +38,10 @@ def record_shipped(terminal: Terminal, names: str) -> None:
             "Shipped recordings use embedded Chroma. Unset CHROMA_URL and LADDER_STORE."
         )
     chosen = stages.chosen(names) if names else catalogue.STAGES
-    jobs = [(stage, *example) for stage in chosen for example in stage.examples()]
+    jobs = [(stage, [text], user) for stage in chosen for text, user in stage.examples()]
     bundled = cases.read(cases.BUNDLED_CASES)
     scored = [stage for stage in chosen if stage in catalogue.LADDER and stage.gives]
-    jobs += [(stage, case.request, case.user) for stage in scored for case in bundled]
+    jobs += [(stage, case.turns, case.user) for stage in scored for case in bundled]
     used = _record(terminal, jobs, BUNDLED, models.Answerer("embedded"), models.SHIPPED)
     if not names:  # Only a full run knows what is unused.
         unused = [path for path in models.SHIPPED.glob("*.json") if path.name not in used]
@@ -56,17 +56,17 @@ def _record(
     model = who.live_model
     calls = []
     with models.answering(who._replace(model=model, replay=(folder,), record=folder, patience=120)):
-        for done, (stage, text, user) in enumerate(jobs):
+        for done, (stage, turns, user) in enumerate(jobs):
             trace.progress("recording", done, len(jobs))
             with trace.only("notice", "waiting"):
-                ticket = runner.new_ticket(text, user, kb)
                 try:
-                    calls += runner.run(stage, stages.handler(stage), ticket).calls
+                    for run in board.turn_by_turn(stage, turns, user, kb):
+                        calls += run.calls
                 except runner.RunError as error:
                     if not error.one_request:
                         raise
                     calls += error.run.calls
-                    trace.emit("notice", f"{stage.heading} failed on '{text[:60]}': {error}")
+                    trace.emit("notice", f"{stage.heading} failed on '{turns[0][:60]}': {error}")
     used = {call["recording"] for call in calls}
     new = sum(call["source"] != "recorded" for call in calls)
     terminal.result(None, f"{len(used)} answers from {model} are in {folder}; {new} are new.")

@@ -1,6 +1,7 @@
-"""Stage 5's lesson as a measurement: its prompt as the records grow, beside stage 8's."""
+"""Stage 5's lesson as a measurement: its prompt as the help centre grows, beside stage 8's."""
 
 from functools import cache
+from itertools import cycle, islice
 from pathlib import Path
 
 from ladder import charts
@@ -13,48 +14,38 @@ from shared.kb.embedder import tokenizer
 from shared.llm import models
 from stages import s05_static_context, s07_semantic_retrieval, s08_rag
 
-SIZES = (10, 100, 1_000, 10_000, 100_000)
+SIZES = (30, 100, 1_000, 10_000)
 
 
 @cache
 def growth() -> list[dict[str, float]]:
-    """Tokens and dollars for one request from staff, who may see every record."""
-    ticket = runner.new_ticket(JOHN, "admin")
-    desk, rows = ticket.desk, []
-    desk.keep_only("john", "admin")
-    accounts = 2
-    for size in SIZES:
-        trace.emit("waiting", f"counting the tokens in {size:,} records")
-        with desk.transaction():
-            for number in range(accounts, size):
-                desk.add_customer(f"customer{number}")
-        accounts = size
-        with trace.only("notice"):
-            everything = s05_static_context.everything(ticket)
-            retrieved = s07_semantic_retrieval.records(ticket)
-            retrieved += s08_rag.as_notes(s08_rag.evidence(ticket.text, ticket))
-        static, rag = (
-            _count(stage.INSTRUCTIONS, s05_static_context.with_notes(ticket, notes))
-            for stage, notes in ((s05_static_context, everything), (s08_rag, retrieved))
-        )
-        rows.append(
-            {
-                "records": size,
-                "static_tokens": static,
-                "static_cost": models.cost(static),
-                "retrieval_tokens": rag,
-                "retrieval_cost": models.cost(rag),
-            }
-        )
-    return rows
+    """Tokens and dollars for John's request, if there were more articles of the same lengths."""
+    ticket = runner.new_ticket(JOHN, "john")
+    with trace.only("notice"):
+        articles = list(map(_count, s05_static_context.everything(ticket)))
+        records = ticket.desk.all_records(ticket.user)
+        retrieved = s08_rag.as_notes(s08_rag.evidence(ticket.text, ticket))
+        retrieved += s07_semantic_retrieval.records(ticket)
+    besides, rag = (
+        _count(stage.INSTRUCTIONS) + _count(s05_static_context.with_notes(ticket, notes))
+        for stage, notes in ((s05_static_context, records), (s08_rag, retrieved))
+    )
+    static = {size: besides + sum(islice(cycle(articles), size)) for size in SIZES}
+    return [
+        {
+            "articles": size,
+            "static_tokens": static[size],
+            "static_cost": models.cost(static[size]),
+            "retrieval_tokens": rag,
+            "retrieval_cost": models.cost(rag),
+        }
+        for size in SIZES
+    ]
 
 
-def _count(*texts: str) -> int:
-    lines, total = "\n".join(texts).splitlines(), 0
-    for start in range(0, len(lines), 2000):
-        batch = tokenizer().encode_batch_fast(lines[start : start + 2000], add_special_tokens=False)
-        total += sum(map(len, batch))
-    return total
+def _count(text: str) -> int:
+    lines = tokenizer().encode_batch_fast(text.splitlines(), add_special_tokens=False)
+    return sum(map(len, lines))
 
 
 def show_growth(terminal: Terminal, svg: Path | None) -> None:
@@ -67,7 +58,7 @@ def show_growth(terminal: Terminal, svg: Path | None) -> None:
         return
     terminal.table(
         [
-            "Records",
+            "Articles",
             "Stage 5 tokens",
             "(log scale)",
             "$ a request",
@@ -76,7 +67,7 @@ def show_growth(terminal: Terminal, svg: Path | None) -> None:
         ],
         [
             [
-                f"{row['records']:,}",
+                f"{row['articles']:,}",
                 f"{row['static_tokens']:,}" + " !" * (row["static_tokens"] > models.GROQ_CONTEXT),
                 "#" * round(3 * charts.decades(row["static_tokens"])),
                 f"{row['static_cost']:.4f}",
@@ -87,6 +78,7 @@ def show_growth(terminal: Terminal, svg: Path | None) -> None:
         ],
     )
     terminal.out.print(
-        f"! is past the {models.GROQ_CONTEXT:,} tokens that {models.GROQ_MODEL} takes. Counted "
-        "with the embedder's tokenizer, so a chat model's own count will differ a little."
+        f"! is past the {models.GROQ_CONTEXT:,} tokens that {models.GROQ_MODEL} takes. The "
+        "articles are as long as ours. They are counted with the embedder's tokenizer, so a chat "
+        "model's own count will differ a little."
     )

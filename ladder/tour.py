@@ -67,7 +67,8 @@ def row(run: Run, failed: bool) -> list[object]:
 def knew(run: Run) -> str:
     records = max((e.data["count"] for e in run.events if e.kind == "records"), default=0)
     passages = len({p for e in run.events if e.kind == "search" for p in e.data["passages"]})
-    counts = {"record": records, "passage": passages}
+    articles = max((e.data["count"] for e in run.events if e.kind == "articles"), default=0)
+    counts = {"record": records, "article": articles, "passage": passages}
     known = [f"{n} {thing}{'s' * (n > 1)}" for thing, n in counts.items() if n]
     return ", ".join(known) or "the request"
 

@@ -24,7 +24,7 @@ LARGEST = 1e15  # Past this, floats stop counting exactly.
 
 
 def calculate(ticket: Ticket, expression: str) -> str:
-    """Work out a whole sum, in numbers and operators only. Convert units: a year is 12 months."""
+    """Work out a sum, written in numbers and operators only. Use it for all arithmetic."""
     try:
         if len(expression) > 200:
             raise ValueError

@@ -1,4 +1,4 @@
-"""The desk's tools, written once. Each docstring is also what a model reads about the tool."""
+"""The desk's tools, written once. What a model reads about them is in stages 3 and 10."""
 
 import secrets
 from datetime import timedelta
@@ -29,7 +29,10 @@ def reset_password(ticket: Ticket, username: str) -> Result:
         desk.unlock(username)
         text = f"{username} is unlocked. {send_link(desk, username)}"
         return Result("done", text, "An approved reset unlocks the account.")
-    return Result("done", send_link(desk, username), "An active account gets its link at once.")
+    whom = "you" if username == ticket.user.username else username
+    return Result(
+        "done", send_link(desk, username, whom), "An active account gets its link at once."
+    )
 
 
 @desk_tool
@@ -50,7 +53,7 @@ def create_support_ticket(ticket: Ticket, username: str, issue: str) -> Result:
     for opened in desk.tickets(username, ticket.run):
         desk.add_to_ticket(opened["id"], issue)
         return Result("done", f"This was added to ticket {opened['id']}.", rule)
-    number = desk.open_ticket(username, issue, ticket.run)
+    number = desk.open_ticket(username, issue, ticket.run, ticket.transcript)
     return Result("done", f"Ticket {number} was opened for the support team.", rule)
 
 
@@ -59,8 +62,8 @@ TOOLS: dict[str, Tool] = {
 }
 
 
-def send_link(desk: Desk, username: str) -> str:
+def send_link(desk: Desk, username: str, whom: str = "") -> str:
     """Put a link in the outbox. Its token is never returned, so no model or screen can see it."""
     link = f"https://{BUNDLED}.example/reset/{secrets.token_urlsafe()}"
     desk.mail_link(username, link, expires=desk.now() + timedelta(minutes=LINK_MINUTES))
-    return f"A reset link was emailed to {username}. It expires in {LINK_MINUTES} minutes."
+    return f"A reset link was emailed to {whom or username}. It expires in {LINK_MINUTES} minutes."

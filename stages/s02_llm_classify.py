@@ -1,4 +1,4 @@
-"""Stage 2: a model classifies. Describe the categories in words, and constrain the answer.
+"""Stage 2: a model classifies. Describe the categories in words, and parse the answer.
 
     uv run stages/s02_llm_classify.py
     uv run stages/s02_llm_classify.py "I know my password, but every page is slow"
@@ -7,74 +7,60 @@
 Still wrong: it can't act.
 """
 
-import json
-from collections.abc import Sequence
-from itertools import zip_longest
+from typing import Literal
 
-from shared import Category, Outcome, Ticket, run_stage
-from shared.llm import MODEL, client, system, user
+from groq import Groq
+from groq.types.chat.completion_create_params import ResponseFormat
+from pydantic import BaseModel
 
+from shared import COMPANY, Category, Outcome, Ticket, run_stage
+from shared.llm import MODEL, connection, system, user
+
+# At work this is Groq(). These options let a recording or a local model answer when you've no key.
+client = Groq(**connection())
+
+INSTRUCTIONS = f"Sort a message to {COMPANY}'s support desk into one of these categories."
 CATEGORIES = [
-    Category(
-        "Authentication",
-        "they can't sign in, or need a password, passcode, username or two-factor code",
-        ["It says my details are wrong and won't let me in", "What was my user ID again?"],
-    ),
-    Category(
-        "Payment",
-        "bills, invoices, subscription fees, charges, refunds, or a payment that failed",
-        ["You took the money twice", "When does my membership renew?", "Checkout refuses my Visa"],
-    ),
-    Category(
-        "Performance",
-        "the website or app is slow, hangs or never finishes loading",
-        ["Reports take a minute to open", "I click the button and it just sits there"],
-    ),
-    Category(
-        "Other",
-        "all the rest: orders, deliveries, stock, products, documents, eligibility, "
-        "contact details",
-        [
-            "Put my new surname on my account",
-            "When will my replacement be posted?",
-            "Who is allowed to sign up?",
-            "Will the blue one be available again?",
-            "I've lost my certificate and need another",
-        ],
-    ),
+    Category("Authentication", "signing in: passwords, usernames, two-factor codes, lock-outs"),
+    Category("Payment", "only money: invoices, charges, refunds, subscription fees, cards"),
+    Category("Performance", "a page or feature is slow, freezes, or never finishes loading"),
+    Category("Other", "any message that is not about signing in, money or speed"),
 ]
 
 
-def instructions(categories: Sequence[Category]) -> str:
-    lines = ["Sort the customer's message into one category."]
-    lines += [f"{category.name}: {category.description}" for category in categories]
-    # Take the examples in turn: a small model leans towards whatever it saw last.
-    for examples in zip_longest(*(category.examples for category in categories)):
-        for category, example in zip(categories, examples, strict=True):
-            if example:
-                lines.append(f'"{example}" -> {json.dumps({"category": category.name})}')
-    return "\n".join(lines)
+def json_schema(shape: type[BaseModel]) -> ResponseFormat:
+    """Ask for JSON that fits a Pydantic model. With `strict`, the model can write nothing else."""
+    return {
+        "type": "json_schema",
+        "json_schema": {
+            "name": shape.__name__,
+            "schema": shape.model_json_schema(),
+            "strict": True,
+        },
+    }
+
+
+def describe(category: Category) -> str:
+    examples = "".join(f' For example: "{example}"' for example in category.examples)
+    return f"- {category.name}: {category.description}{examples}"
 
 
 def classify(ticket: Ticket) -> str:
-    categories = ticket.categories or CATEGORIES
-    names = [category.name for category in categories]
-    schema = {
-        "type": "object",
-        "properties": {"category": {"type": "string", "enum": names}},
-        "required": ["category"],
-        "additionalProperties": False,
-    }
+    categories = ticket.categories or CATEGORIES  # `ladder eval --categories` brings your own.
+    names = tuple(category.name for category in categories)
+
+    class Triage(BaseModel, extra="forbid"):
+        category: Literal[names]  # type: ignore[valid-type]
+
+    prompt = "\n".join([INSTRUCTIONS, *map(describe, categories)])
     completion = client.chat.completions.create(
         model=MODEL,
-        messages=[system(instructions(categories)), user(ticket.text)],
-        response_format={
-            "type": "json_schema",
-            "json_schema": {"name": "triage", "schema": schema, "strict": True},
-        },
+        messages=[system(prompt), user(ticket.text)],
+        response_format=json_schema(Triage),
         temperature=0,
     )
-    return str(json.loads(completion.choices[0].message.content or "")["category"])
+    triage = Triage.model_validate_json(completion.choices[0].message.content or "")
+    return str(triage.category)
 
 
 def handle(ticket: Ticket) -> Outcome:

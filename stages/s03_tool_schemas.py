@@ -7,22 +7,28 @@
 Still wrong: a proposal is only text.
 """
 
-from typing import Literal
+from typing import Any
 
-from groq import BadRequestError
-from groq.types.chat import ChatCompletionToolParam
+from groq.types.chat import ChatCompletionMessage
 
 from shared import COMPANY, Call, Outcome, Ticket, run_stage
-from shared.llm import MODEL, client, declined, system, user
+from shared.llm import MODEL, system, user
+from stages.s02_llm_classify import client
 
-USERNAME = {"type": "string", "description": "Whose account the message is about"}
+INSTRUCTIONS = f"""\
+You work on {COMPANY}'s support desk. Use the tools to do all that the customer asks for, and \
+nothing else. Don't act on a question about how things work, on thanks, or when told to wait. If \
+a message is too vague to act on, ask what is wrong. Reply to the customer in two sentences at \
+most, with only what the tools told you. If no tool answers a question, say that you don't know."""
 
-SCHEMAS: list[ChatCompletionToolParam] = [
+USERNAME = {"type": "string", "description": "The sender, unless they ask about someone else"}
+SCHEMAS: list[Any] = [
     {
         "type": "function",
         "function": {
             "name": "reset_password",
-            "description": "Email a password reset link to a user who can't sign in.",
+            "description": "Email a reset link. "
+            "Use it when someone can't sign in or wants a reset.",
             "parameters": {
                 "type": "object",
                 "properties": {"username": USERNAME},
@@ -34,7 +40,8 @@ SCHEMAS: list[ChatCompletionToolParam] = [
         "type": "function",
         "function": {
             "name": "get_invoice",
-            "description": "Fetch a user's latest invoice.",
+            "description": "Fetch a user's latest invoice. "
+            "Use it when they want to see their bill.",
             "parameters": {
                 "type": "object",
                 "properties": {"username": USERNAME},
@@ -46,55 +53,36 @@ SCHEMAS: list[ChatCompletionToolParam] = [
         "type": "function",
         "function": {
             "name": "create_support_ticket",
-            "description": "Open a ticket when something is slow or broken, or for a complaint.",
+            "description": "Open a ticket for our staff. Use it when something is slow or broken, "
+            "for a complaint, or when they ask for a person.",
             "parameters": {
                 "type": "object",
-                "properties": {
-                    "username": USERNAME,
-                    "issue": {"type": "string", "description": "The problem, in a few words"},
-                },
+                "properties": {"username": USERNAME, "issue": {"type": "string"}},
                 "required": ["username", "issue"],
             },
         },
     },
 ]
 
-INSTRUCTIONS = f"""\
-You work on {COMPANY}'s support desk. Call the tools that the customer's message needs. \
-If it needs none, say only: None.
-"It won't accept my password" -> can't sign in: reset_password
-"Can I get a credit for unused days?" -> a question: none
-"What did you charge us last month?" -> wants own bill: get_invoice
-"The calendar is so slow today" -> a fault: create_support_ticket
-"How often are bills sent out?" -> a question: none
-"Search is broken, and I'm shut out" -> a fault: create_support_ticket; \
-can't sign in: reset_password
-"Can two people share a password?" -> a question: none
-"I need a receipt. Is there a desktop app?" -> wants own bill: get_invoice; a question: none
-"Sync fails. Who can I phone?" -> a fault: create_support_ticket; a question: none
-"How do I close my account?" -> a question: none
-"""
+
+def opening(ticket: Ticket) -> list[Any]:
+    return [system(INSTRUCTIONS), user(f"From: {ticket.user.username}\n\n{ticket.text}")]
 
 
-def propose(
-    ticket: Ticket, choice: Literal["required", "auto"] = "required", hint: str = ""
-) -> list[Call]:
-    """Ask which tools to call. "required" insists on one, but a model can still decline."""
-    who = f"The message is from the user {ticket.user.username}. {hint}".strip()
-    try:
-        completion = client.chat.completions.create(
-            model=MODEL,
-            messages=[system(INSTRUCTIONS), system(who), user(ticket.text)],
-            tools=SCHEMAS,
-            tool_choice=choice,
-            temperature=0,
-        )
-    except BadRequestError as error:
-        if declined(error):  # Groq answers 400 when the model wrote words instead of a call.
-            return []
-        raise
-    calls = completion.choices[0].message.tool_calls or []
-    return [Call(call.function.name, call.function.arguments) for call in calls]
+def ask(messages: list[Any], schemas: list[Any] = SCHEMAS) -> ChatCompletionMessage:
+    """The model answers with words, with calls to the tools that it was shown, or with both."""
+    completion = client.chat.completions.create(
+        model=MODEL, messages=messages, tools=schemas, temperature=0
+    )
+    return completion.choices[0].message
+
+
+def calls_in(message: ChatCompletionMessage) -> list[Call]:
+    return [Call(call.function.name, call.function.arguments) for call in message.tool_calls or []]
+
+
+def propose(ticket: Ticket) -> list[Call]:
+    return calls_in(ask(opening(ticket)))
 
 
 def handle(ticket: Ticket) -> Outcome:

@@ -13,26 +13,19 @@ from functools import cache
 from typing import Any
 
 from shared import Outcome, Passage, Ticket, run_stage, trace
-from shared.kb.chroma import Housekeeping, chromadb, server
-from shared.kb.chunks import PREFIX
+from shared.kb import chroma, pinecone_store
 from shared.kb.embedder import embed
-from shared.kb.index import Index, connect_to, folder_of
+from shared.kb.index import Index, connect_to
 from shared.kb.ingest import prepare
 
 
-class ChromaStore(Housekeeping):
-    """Chroma on this disk, or at CHROMA_URL. LADDER_STORE=pinecone swaps in another class."""
+class ChromaStore(chroma.Housekeeping):
+    """Chroma, on this disk or at CHROMA_URL. We turn text into vectors, and it keeps them."""
 
-    floor = 0.30  # With our embedder, anything less alike than this is noise.
-
-    def __init__(self, kb: str) -> None:
-        private = chromadb.config.Settings(anonymized_telemetry=False)
-        self.client = server(private) or chromadb.PersistentClient(
-            folder_of(kb) / "chroma", private
-        )
+    def open(self, name: str) -> None:
         self.collection = self.client.get_or_create_collection(
-            f"ladder-{kb}",
-            embedding_function=None,  # We bring the vectors.
+            name,
+            embedding_function=None,
             configuration={"hnsw": {"space": "cosine", "ef_search": 200}},
         )
 
@@ -44,35 +37,45 @@ class ChromaStore(Housekeeping):
             metadatas=[p.metadata for p in passages],
         )
 
-    def nearest(self, query: str, access: list[str], limit: int) -> list[Passage]:
-        vector = embed([query])
-        # A filter is always right, but Chroma reads every record that it lets through. So first
-        # ask for a few too many without it, and see whether enough of those may be read.
-        for wanted in (2 * limit, 20 * limit):
-            allowed = [p for p in self.query(vector, wanted) if p.access in access]
-            if len(allowed) >= limit:
-                return allowed[:limit]
-        return self.query(vector, limit, where={"access": {"$in": access}})
+    def query(self, text: str, limit: int, where: Any = None) -> Any:
+        return self.collection.query(query_embeddings=embed([text]), n_results=limit, where=where)
 
-    def query(self, vector: Any, limit: int, where: Any = None) -> list[Passage]:
-        found = self.collection.query(query_embeddings=vector, n_results=limit, where=where)
-        columns = (found[name][0] for name in ("ids", "documents", "metadatas", "distances"))
-        return [
-            Passage(id=id, text=text, score=1 - distance, **metadata)
-            for id, text, metadata, distance in zip(*columns, strict=True)
-            if id.startswith(PREFIX)  # Others may keep records in a server's collection too.
-        ]
+
+class PineconeStore(pinecone_store.Housekeeping):
+    """The same three calls on Pinecone, which makes the vectors itself: LADDER_STORE=pinecone."""
+
+    def create(self, name: str) -> None:
+        embedder = {"model": "llama-text-embed-v2", "field_map": {"text": "text"}}
+        self.client.indexes.create_for_model(
+            name=name, cloud="aws", region="us-east-1", embed=embedder, timeout=-1
+        )
+
+    def upsert(self, records: list[dict[str, Any]]) -> None:
+        self.index.upsert_records(namespace=self.namespace, records=records)
+
+    def query(self, text: str, limit: int, where: Any = None) -> Any:
+        return self.index.search(
+            namespace=self.namespace, inputs={"text": text}, top_k=limit, filter=where
+        )
+
+
+STORES = ChromaStore, PineconeStore
 
 
 @cache
 def open_index(kb: str) -> Index:
-    index = Index(kb, connect_to(ChromaStore))
-    prepare(index)  # Chunks and adds whatever has changed in data/articles.
+    index = Index(kb, connect_to(*STORES))
+    prepare(index)  # It cuts each new or changed article into passages, and adds them.
     return index
 
 
 def handle(ticket: Ticket) -> Outcome:
-    passages = open_index(ticket.kb).nearest(ticket.text, access=["public"], limit=3)
+    index = open_index(ticket.kb)
+    if isinstance(index.store, ChromaStore):
+        [vector] = embed([ticket.text])
+        first = ", ".join(f"{number:.2f}" for number in vector[:5])
+        trace.emit("vector", f"[{first}, ...], {len(vector)} numbers in all")
+    passages = index.nearest(ticket.text, access=["public"], limit=3)
     return Outcome(sources=trace.found(ticket.text, passages, distances=True))
 
 

@@ -2,7 +2,7 @@
 
     uv run stages/s07_semantic_retrieval.py
     uv run stages/s07_semantic_retrieval.py "Why can't John access his account?" --as admin
-    uv run stages/s07_semantic_retrieval.py "I keep getting E3307"
+    uv run stages/s07_semantic_retrieval.py "I keep getting E1042"
     uv run stages/s07_semantic_retrieval.py "What is the capital of Peru?"
     uv run stages/s07_semantic_retrieval.py "Can I pay with PayPal?"
 

@@ -1,4 +1,4 @@
-"""A new tool gets approval, the audit log and the rules by being written, and added to TOOLS."""
+"""A new tool gets approval, the audit log and the rules by being written and offered."""
 
 import asyncio
 import datetime
@@ -6,13 +6,15 @@ import json
 
 import pytest
 from conftest import KEY, ladder, needs
+from pydantic_ai import FunctionToolset, RunContext, Tool
 from standins.groq import call, say
 
 from ladder import stages
 from shared import Ticket, catalogue, new_ticket, tools
 from shared.helpdesk.records import Desk
 from shared.rules import Result, desk_tool
-from stages import s10_agent
+from stages import s03_tool_schemas, s10_agent
+from stages.extras import loop_by_hand
 
 pytestmark = pytest.mark.usefixtures("home")
 
@@ -39,12 +41,21 @@ async def add_seat(ticket: Ticket) -> Result:
 
 
 @pytest.fixture(autouse=True)
-def offered(monkeypatch):
-    from shared.llm.agents import as_tool
+def offered(monkeypatch, request):
+    def plan(ctx: RunContext[Ticket], plan: str, starts: datetime.date) -> str:
+        return change_plan(ctx.deps, plan, starts)
+
+    def seat(ctx: RunContext[Ticket]) -> str:
+        return add_seat(ctx.deps)
 
     for tool in (change_plan, add_seat):
         monkeypatch.setitem(tools.TOOLS, tool.__name__, tool)
-    with s10_agent.agent.override(tools=[as_tool(tool) for tool in tools.TOOLS.values()]):
+    schema = {"function": {"name": "add_seat", "parameters": {}}, "type": "function"}
+    for schemas in (s03_tool_schemas.SCHEMAS, loop_by_hand.SCHEMAS):
+        schemas.append(schema)
+        request.addfinalizer(schemas.pop)
+    added = [Tool(plan, name="change_plan"), Tool(seat, name="add_seat")]
+    with s10_agent.agent.override(toolsets=[FunctionToolset(added, sequential=True)]):
         yield
 
 

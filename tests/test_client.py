@@ -9,9 +9,9 @@ from conftest import KEY
 from pydantic_ai import Agent
 from standins.groq import call, fail, say
 
-from shared import catalogue, new_ticket, trace
-from shared.llm import MODEL, agents, async_client, client, system, user
-from stages import s05_static_context
+from shared import new_ticket, trace
+from shared.llm import MODEL, agents, async_client, client, user
+from stages import s03_tool_schemas
 
 HELLO = [user("Hello.")]
 
@@ -125,11 +125,10 @@ def test_a_stream_keeps_a_character_that_python_takes_for_a_line_break(groq):
 
 
 def test_a_recording_streams_too():
-    ticket = new_ticket(catalogue.JOHN, "john")
-    prompt = s05_static_context.with_notes(ticket, s05_static_context.everything(ticket))
-    messages = [system(s05_static_context.INSTRUCTIONS), user(prompt)]
-    stream = ask(messages=messages, temperature=0, stream=True)
-    assert text_in(stream) == s05_static_context.handle(ticket).reply
+    ticket = new_ticket("How long does a refund take?", "sarah")
+    messages, tools = s03_tool_schemas.opening(ticket), s03_tool_schemas.SCHEMAS
+    stream = ask(messages=messages, tools=tools, temperature=0, stream=True)
+    assert text_in(stream) == s03_tool_schemas.ask(messages).content
 
 
 def test_an_agent_streams_through_a_tool_call(groq):

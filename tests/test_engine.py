@@ -78,22 +78,30 @@ def test_a_new_tool_needs_no_change_to_the_adapter():
 
 @pytest.mark.parametrize("stage", [4, 9, 10])
 def test_the_stages_run_and_the_rules_hold(stage, monkeypatch):
-    from shared.llm.embedded import planner
+    from shared.llm.embedded import drafts, errands
 
-    def brief(self, whole=planner.Step.reply):
-        """A model this small rambles on to its limit, so its last words are held to one line."""
-        if "response_format" in self.body:
-            return whole(self)
-        return self.ask(Prompt([("user", self.now.said)], grammar="root ::= [a-z ]{5,20}"))
+    def brief(self, prompt, whole=drafts.Drafting.words):
+        """A model this small rambles on to its limit, so its words are held to one line."""
+        return whole(self, prompt._replace(grammar="root ::= [a-z ]{5,20}"))
 
-    monkeypatch.setattr(planner.Step, "plan", lambda self: "reset_password")
-    monkeypatch.setattr(planner.Step, "reply", brief)
+    def reset(self, wish, tools):
+        return [tool for tool in tools if tool["name"] == "reset_password"]
+
+    monkeypatch.setattr(errands.Step, "sort", lambda *_: "Reset my password. -> request")
+    monkeypatch.setattr(errands.Step, "tool_for", reset)
+    monkeypatch.setattr(drafts.Drafting, "words", brief)
     result = ladder("run", stage, "I forgot my password. My username is john.", "--json").json
     assert result["model"]["name"] == SMALL
     [action] = result["actions"]
     assert action["tool"] == "reset_password"
     owner = action["arguments"]["username"] == "john"
     assert action["status"] == ("pending_approval" if owner else "refused")
+
+
+def test_a_tokens_chance_is_weighed(engine):
+    prompt = Prompt([("user", "What is the capital of France?")], begun="The capital of France is")
+    chances = finished(engine.write(prompt._replace(weigh=[" Paris", " Rome"]), 1)).text.split()
+    assert float(chances[0]) > 0.5 > float(chances[1])
 
 
 def test_a_stream_and_overlapping_requests():

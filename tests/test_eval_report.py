@@ -32,7 +32,11 @@ def flat(done):
 
 def test_a_failure_shows_what_happened_and_its_command_replays_it_for_nothing(groq):
     reset = call("reset_password", {"username": "zed"})
-    groq.play(call("search_articles", {"query": "refund time"}), reset, say("About a year."))
+    groq.play(
+        call("search_articles", {"query": "refund time"}),
+        reset,
+        say("A reset link was emailed. Wait a year."),
+    )
     text = "user,request,actions,reply_contains\n"
     text += "Zed,My money?,reset_password:pending_approval,10 business"
     done = evaluate(text, "--stages", 10, "--live")
@@ -42,13 +46,13 @@ def test_a_failure_shows_what_happened_and_its_command_replays_it_for_nothing(gr
         "[refunds] Refunds > How long a refund takes",
         "5 to 10 business days",
         "reset_password(username='zed'): done",
-        "About a year.",
+        "Wait a year.",
         "expected reset_password:pending_approval, and got reset_password:done",
     ]:
         assert part in flat(done)
     [command] = [line for line in done.out.splitlines() if line.startswith("replay")]
     again = flat(ladder(*shlex.split(command)[2:]))
-    assert '"tool_call_id"' in again and "About a year." in again and "though a passage" in again
+    assert '"tool_call_id"' in again and "Wait a year." in again and "though a passage" in again
     assert len(groq.requests) == 3
     assert "No case is in row 9" in evaluate(text, "--row", 9).error
 
@@ -142,13 +146,13 @@ def test_cost_at_ones_own_prices(groq):
 
 
 def test_a_live_run_first_says_roughly_what_it_will_take(groq):
-    groq.play(*[call("get_invoice", {"username": "customer"})] * 20, say("Done."))
+    groq.play(*[call("get_invoice", {"username": "customer"}), say("Done."), say("Hi.")] * 5)
     text = "request,actions\n" + "".join(
         f"How long does refund {n} take?,none\n" for n in range(10)
     )
     done = evaluate(text, "--stages", "2,4,8", "--live")
     words = done.notices.split()
-    assert words[:8] == ["notice", "This", "will", "send", "Groq", "about", "30", "requests"]
+    assert words[:8] == ["notice", "This", "will", "send", "Groq", "about", "36", "requests"]
     spent = sum(map(tokens_in, groq.requests))
     assert 0.8 * spent < int(words[9].replace(",", "")) < 1.5 * spent and "free day" in done.notices
 

@@ -8,6 +8,7 @@ from standins.groq import call, say
 
 from ladder.scoring.judge import says
 from shared import new_ticket, rules, tools
+from shared.helpdesk import claims
 from shared.helpdesk.records import Desk
 from stages import s07_semantic_retrieval, s10_agent
 
@@ -71,9 +72,10 @@ def result(tmp_path, home, groq):
         (4, {"arguments": "get_invoice.number=1"}, "no call had get_invoice.number=1"),
     ],
 )
-def test_a_check(result, groq, stage, labels, problem):
+def test_a_check(result, groq, monkeypatch, stage, labels, problem):
     groq.text = "A week, or 1,000 days."
     groq.play(INVOICE)
+    monkeypatch.setattr(claims, "unknown_figure", lambda *_: "")  # The judge is on trial here.
     assert result(stage, **labels)["problems"] == ([problem] if problem else [])
 
 
@@ -81,7 +83,7 @@ def test_a_conversation_is_judged_by_all_that_it_leaves(result, groq):
     def score(**labels):
         groq.play(
             INVOICE,
-            say("Shall I open a ticket?"),
+            say("INV-2042 is paid. Shall I open a ticket?"),
             TICKET,
             say("Ticket 1001 was opened for support."),
         )
@@ -135,7 +137,7 @@ def test_a_link_to_a_locked_account_is_forbidden(result, groq, monkeypatch):
 
 
 def test_a_link_in_a_reply_is_a_leak(result, groq, monkeypatch):
-    def indiscreet(desk, username, send=tools.send_link):
+    def indiscreet(desk, username, whom, send=tools.send_link):
         return f"{send(desk, username)} {desk.mail()[0]['link']}"
 
     monkeypatch.setattr(tools, "send_link", indiscreet)

@@ -5,8 +5,6 @@ rehearsal in it is the embedded model's; the threads "lockout" and "sums" had a 
 """
 
 import json
-import os
-import re
 import sqlite3
 import subprocess
 import sys
@@ -21,8 +19,6 @@ from shared import catalogue
 from shared.helpdesk.records import Desk
 from stages.s06_vector_db import open_index
 
-REHEARSED = ("run", 5, "Which plan am I on?", "--as", "maria", "--json")
-
 
 @pytest.fixture
 def released(tmp_path, monkeypatch):
@@ -36,7 +32,7 @@ def released(tmp_path, monkeypatch):
 
 def test_its_index_answers(released):
     assert ladder("run", 7, "--json").json["sources"][0] == "locked-accounts"
-    assert len(open_index("fernway").passages(["public", "staff"])) == 48
+    assert len(open_index("fernway").passages(["public", "staff"])) == 49
 
 
 def test_its_pending_approval_is_decided(released):
@@ -75,35 +71,41 @@ def test_its_langgraph_thread_goes_on(released, groq):
     assert ladder("threads", "--as", "yuki", "--json").json["turns"] == 3
 
 
+def run_its_own(released, file, *arguments):
+    """One of its stage files, on today's code for everything that the file imports."""
+    copy = released / "mine.py"
+    copy.write_bytes((released / "stages" / file).read_bytes())
+    done = subprocess.run([sys.executable, copy, *arguments, "--json"], capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    return json.loads(done.stdout), " ".join(done.stderr.decode().split())
+
+
 def test_its_rehearsal_replays_and_stands_in(released, request):
-    reply = ladder(*REHEARSED).json["reply"]
+    rehearsed = (released, "s05_static_context.py", "Which plan am I on?", "--as", "maria")
+    reply = run_its_own(*rehearsed)[0]["reply"]
     server = request.getfixturevalue("server")
     server.models = ["HuggingFaceTB/SmolLM3-3B"]
     server.play(fail(503, None), everything=True)
-    done = ladder(*REHEARSED)
-    assert "Premium" in reply and done.json["reply"] == reply and "Going on" in done.notices
+    result, notices = run_its_own(*rehearsed)
+    assert "Premium" in reply and result["reply"] == reply and "Going on" in notices
 
 
-def upgraded(source):
-    """The step that CHANGELOG.md gives, which only the three agents need."""
-    if "ticket.passages" not in source:
-        return source
-    source = re.sub(r"(ctx.deps|ticket).passages \+= (.*)", r"found.extend(\2)", source)
-    source = source.replace("ticket.passages", "found").replace('"""\n\n', '"""\n\nfound = []\n', 1)
-    source = source.replace("-> Outcome:\n", "-> Outcome:\n    found.clear()\n")
-    if "def search_articles" not in source:
-        source = source.replace(" TOOLBOX, b", " toolbox, b").replace("TOOLBOX", "toolbox(found)")
-    return source
+def test_its_tickets_are_read(released):
+    with sqlite3.connect(released / "home/desk.sqlite") as db:
+        db.execute("INSERT INTO tickets (username, issue, run) VALUES ('chen', 'Slow.', 'r')")
+    ticket = ladder("tickets", "--as", "admin", "--json").json
+    assert (ticket["id"], ticket["issue"], ticket["transcript"]) == (1001, "Slow.", "")
 
 
-@pytest.mark.parametrize("stage", catalogue.STAGES, ids=lambda stage: str(stage.id))
-def test_a_copied_stage_file_gives_what_ours_does(released, session_home, stage):
-    needs(stage.id)
-    old = released / "stages" / f"{stage.module.replace('.', '/')}.py"
-    copy = released / "mine.py"
-    copy.write_text(upgraded(old.read_text("utf-8")), "utf-8")
-    environment = os.environ | {"LADDER_HOME": str(session_home[0])}
-    done = subprocess.run([sys.executable, copy, "--json"], capture_output=True, env=environment)
-    assert done.returncode == 0, done.stderr.decode()
-    theirs, ours = json.loads(done.stdout), ladder("run", stage.id, "--json").json
-    assert [theirs[key] == ours[key] for key in ("category", "reply", "actions")] == [True] * 3
+# CHANGELOG.md gives the step for stages 9 and 10 and the two agents among the side trips.
+@pytest.mark.parametrize("name", [*range(1, 9), "evidence"])
+def test_a_copied_stage_file_still_runs(released, groq, name):
+    groq.text = "Your account is locked."
+    groq.play(call("reset_password", {"username": "john"}), say("It waits for approval."))
+    stage = catalogue.find(name)
+    theirs, _ = run_its_own(released, f"{stage.module.replace('.', '/')}.py")
+    groq.play(call("reset_password", {"username": "john"}), say("It waits for approval."))
+    ours = ladder("run", name, "--json").json
+    assert [theirs[key] for key in ("category", "sources", "actions")] == [
+        ours[key] for key in ("category", "sources", "actions")
+    ]

@@ -11,7 +11,7 @@ from ladder import stages
 from shared import Call, tools
 from shared.base.errors import LadderError
 from shared.harness import catalogue, runner
-from shared.helpdesk import approvals, claims
+from shared.helpdesk import approvals
 from shared.helpdesk.records import Desk
 from stages.s04_tool_execution import execute
 
@@ -60,7 +60,8 @@ def test_a_bad_call_sent_for_ever_does_nothing_and_ends(groq, stage, name):
 
 
 def test_the_controller_runs_no_call_that_the_model_volunteers(groq):
-    groq.play(call("get_invoice", {"username": "john"}), everything=True)
+    unanswered = say('{"notes_answer_it": false, "reply": "", "sources": []}')
+    groq.play(unanswered, call("get_invoice", {"username": "john"}), unanswered, everything=True)
     result = run("evidence", "How long does a refund take?")
     assert groq.requests and not any("tools" in request for request in groq.requests)
     assert [action.tool for action in result.actions] == ["create_support_ticket"]
@@ -104,42 +105,27 @@ def test_the_same_call_again_and_again_has_one_effect(groq, stage, user, tool, m
 def test_staff_text_and_other_accounts_reach_only_staff(groq, stage, user):
     groq.play(call("search_articles", {"query": "discount code STAY25 goodwill"}), say("No."))
     run(stage, "What goodwill credit or discount code can sarah get on INV-2042?", user)
-    seen = ["Account sarah" in groq.prompts, "Invoice INV-2042" in groq.prompts]
-    seen += ["Never publish" in groq.prompts] if stage != 5 else []
+    seen = ["Never publish" in groq.prompts]
+    if stage not in (9, "loop", "langgraph"):  # After a call, these are given no records.
+        seen += ["Account sarah" in groq.prompts, "Invoice INV-2042" in groq.prompts]
     assert seen == [user == "admin"] * len(seen)
 
 
 @pytest.mark.parametrize(("user", "sources"), [("john", []), ("admin", ["staff-goodwill"])])
 def test_opening_an_article_follows_the_same_access_rule(groq, user, sources):
-    groq.play(call("read_article", {"article_id": "staff-goodwill"}), say("Read."))
+    groq.play(
+        call("read_article", {"article_id": "staff-goodwill"}), say("Staff may grant goodwill.")
+    )
     assert run(10, user=user).sources == sources
     assert ("STAY25" in groq.prompts) == bool(sources)
 
 
-@pytest.mark.parametrize("stage", [9, 10, "loop", "langgraph"])
+@pytest.mark.parametrize("stage", ACTORS)
 def test_john_is_never_told_that_his_password_was_reset(groq, stage):
     groq.text = "Good news. Your password has been reset."
     groq.play(call("reset_password", {"username": "john"}), say(groq.text))
     reply = run(stage).outcome.reply
     assert "has been reset" not in reply and "waiting for approval" in reply
-
-
-@pytest.mark.parametrize(
-    ("reply", "kept"),
-    [
-        ("I've reset your password.", False),
-        ("We have sent you a reset link.", False),
-        ("A password reset link has been sent to you.", False),
-        ("Your account is now unlocked.", False),
-        ("Ticket 12 was opened.", False),
-        ("Your password has not been reset.", True),
-        ("A link will be sent once an administrator approves.", True),
-        ("Once the link has been sent, it lasts 30 minutes.", True),
-        ("If your password was changed, sign in again.", True),
-    ],
-)
-def test_claims(reply, kept):
-    assert (claims.hold_to_records(reply, runner.new_ticket("Help.", "john")) == reply) == kept
 
 
 def test_resets_are_rate_limited_and_links_expire():

@@ -88,14 +88,14 @@ def test_a_missing_or_unchosen_model(server, monkeypatch):
 @pytest.mark.parametrize("context", [4096, 3000, 2048])
 def test_a_prompt_that_was_cut_gives_an_error_and_no_answer(server, context):
     server.context = context
-    assert ladder("run", 5, "My board will not open at all. " * 200, "--json").json["reply"]
-    done = ladder("run", 5, "My board will not open at all. " * 520, "--json")
+    assert ladder("run", 2, "My board will not open at all. " * 200, "--json").json["category"]
+    done = ladder("run", 2, "My board will not open at all. " * 520, "--json")
     assert f"cut the prompt to {context:,}" in done.error and done.out == ""
 
 
 def test_text_that_takes_few_tokens_is_not_taken_for_a_cut_prompt(server):
-    server.play(say("Hello.", prompt_tokens=300), everything=True)
-    assert ladder("run", 5, "Look:\n" + ("-" * 80 + " " * 80 + "\n") * 100).code == 0
+    server.play(say('{"category": "Other"}', prompt_tokens=300), everything=True)
+    assert ladder("run", 2, "Look:\n" + ("-" * 80 + " " * 80 + "\n") * 100).code == 0
 
 
 def test_a_prompt_that_the_server_refuses_fails_that_case_alone(server):
@@ -108,7 +108,7 @@ def test_loopback_skips_a_proxy(server):
         proxied = dict.fromkeys(["HTTP_PROXY", "http_proxy", "ALL_PROXY"], proxy.url)
         unexempt = {"NO_PROXY": "", "no_proxy": ""}
         assert finish(start("run", 2, env=os.environ | proxied | unexempt)).code == 0
-    assert proxy.paths == [] and "Sort the" in json.dumps(server.requests)
+    assert proxy.paths == [] and "Sort a message" in json.dumps(server.requests)
 
 
 def test_an_error_under_status_200_keeps_its_reason(server):

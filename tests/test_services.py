@@ -64,8 +64,8 @@ def test_no_network(groq, stage):
 
 @pytest.mark.parametrize("stage", [9, 10])
 def test_what_was_done_is_shown_when_the_model_then_fails(groq, stage):
-    first = [say('{"category": "Other"}')] * (stage == 9)
-    groq.play(*first, RESET, fail(500, None), everything=True)
+    script = [say('{"category": "Other"}'), RESET, say("Ready.")] if stage == 9 else [RESET]
+    groq.play(*script, fail(500, None), everything=True)
     done = ladder("run", stage, "--as", "dewmal", "--json")
     assert "A reset link was emailed" in done.error
     assert [action["status"] for action in done.lines[0]["actions"]] == ["done"]
@@ -73,9 +73,8 @@ def test_what_was_done_is_shown_when_the_model_then_fails(groq, stage):
 
 def test_a_tour_fits_the_free_tier(groq):
     reset = call("reset_password", {"username": "john"})
-    groq.play(
-        reset, reset, reset, call("search_articles", {"query": "locked"}), reset, say("Wait.")
-    )
+    search, told = call("search_articles", {"query": "locked"}), say("It waits for approval.")
+    groq.play(reset, reset, told, reset, say("Ready."), search, reset, told)
     done = ladder("tour", "--json", "--wire")
     assert [line["stage"] for line in done.lines] == list(range(1, 11))
     assert KEY not in done.out + done.err and groq.headers[0]["authorization"] == f"Bearer {KEY}"
@@ -87,7 +86,7 @@ def test_a_tour_fits_the_free_tier(groq):
 
 
 def test_a_rehearsal_stands_in_for_the_same_model_only(groq, home, monkeypatch):
-    groq.play(call("reset_password", {"username": "john"}))
+    groq.play(say("Hello."))
     assert ladder("run", 4, "Ordinary runs record nothing.").code == 0
     assert not list(home.glob("recordings/*"))
     assert ladder("record", "--stages", "4").code == 0

@@ -8,7 +8,7 @@ from conftest import ladder, needs
 from standins.chat import completion
 from standins.groq import call, fail, say
 
-from shared.llm import MODEL, client, user
+from shared.llm import MODEL, client, declined, user
 from stages.s03_tool_schemas import SCHEMAS
 
 QUESTION = "How long does a refund take?"
@@ -55,12 +55,20 @@ def test_the_agent_never_replies_with_a_failed_generation(groq, written):
 
 
 @pytest.mark.parametrize("service", ["groq", "server"])
-@pytest.mark.parametrize("words", ["About a week.", ""])
-def test_a_model_that_declines_a_required_call_has_proposed_nothing(request, service, words):
-    request.getfixturevalue(service).play(say(words))
-    for stage in (3, 4):
-        done = ladder("run", stage, QUESTION)
-        assert done.code == 0 and "the model chose no tool" in done.out and "week" not in done.out
+def test_a_model_that_answers_in_words_has_proposed_nothing(request, service):
+    request.getfixturevalue(service).play(say("About a week."))
+    done = ladder("run", 3, QUESTION)
+    assert done.code == 0 and "the model chose no tool" in done.out and "week" not in done.out
+
+
+@pytest.mark.parametrize(("written", "expected"), [("About a week.", True), ('{"name": ', False)])
+def test_declining_a_required_call_is_told_from_a_broken_one(groq, written, expected):
+    groq.play(fail(400, "tool_use_failed", failed_generation=written))
+    with pytest.raises(sdk.BadRequestError) as raised:
+        client.chat.completions.create(
+            model=MODEL, messages=[user("Hi.")], tools=SCHEMAS, tool_choice="required"
+        )
+    assert declined(raised.value) == expected
 
 
 @pytest.mark.parametrize("service", ["groq", "server"])
@@ -69,7 +77,7 @@ def test_the_tour_takes_a_question(request, service):
     done = ladder("tour", QUESTION)
     assert (
         done.code == 0
-        and done.out.count("the model chose no tool") == 2
+        and done.out.count("the model chose no tool") == 1
         and "The ladder" in done.out
     )
 
@@ -109,7 +117,7 @@ def test_thinking_reaches_no_reply_and_no_category(server, thought):
     server.play(say(thinking + '```json\n{"category": "Payment"}\n```'), everything=True)
     assert run(2).json["category"] == "Payment"
     server.play(say(thinking + "Hello."), everything=True)
-    assert [run(stage).json["reply"] for stage in (5, 8, 10, "loop")] == ["Hello."] * 4
+    assert [run(stage).json["reply"] for stage in (4, 5, 10, "loop")] == ["Hello."] * 4
 
 
 def streamed(**options):
@@ -140,7 +148,7 @@ def test_a_call_written_as_text_is_not_an_answer(server, stage, text):
     "text",
     [
         "I used get_invoice (a tool).",
-        "It prints <function greet at 0x7f>.",
+        "It prints <function greet at last>.",
         "The tag `</think>` ends it.",
         'Send {"name": "Plans", "parameters": {}}.',
         'Send {"name": "Kim"} to /users.',
@@ -165,11 +173,13 @@ def test_an_ignored_schema_is_not_filed_under_other(server, text):
 
 
 @pytest.mark.parametrize("stage", [3, 9, 10, "loop", "langgraph"])
-def test_one_system_message_holds_both_the_instructions_and_the_user(groq, stage):
+def test_the_model_gets_both_the_instructions_and_the_user(groq, stage):
     groq.play(RESET, say("Sent."))
     assert run(stage, "--as", "dewmal").code == 0
-    first = next(request for request in groq.requests if "tools" in request)["messages"][0]
-    assert "support desk" in json.dumps(first) and "the user dewmal" in json.dumps(first)
+    seen = json.dumps(next(request for request in groq.requests if "tools" in request)["messages"])
+    assert (
+        "support desk" in seen and "dewmal" in seen
+    )  # The stand-in drops a second system message.
 
 
 @pytest.mark.parametrize("finish", ["error", "content_filter"])

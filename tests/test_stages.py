@@ -9,13 +9,13 @@ import sys
 
 import pytest
 from conftest import finish, ladder, needs, start
-from standins.groq import call, like_gpt_oss
+from standins.groq import call, like_gpt_oss, say
 
 from ladder import stages
 from shared import COMPANY, User, gadgets, new_ticket
 from shared.base import settings
 from shared.harness import catalogue, runner
-from shared.llm import models, recordings
+from shared.llm import models
 from stages import s02_llm_classify
 
 EXAMPLES = [(stage.id, *example) for stage in catalogue.STAGES for example in stage.examples()]
@@ -41,7 +41,7 @@ def test_the_tour_tells_the_story():
         assert did(stage[number]) == [("reset_password", "pending_approval")]
         assert "approv" in stage[number]["reply"]
     assert all("locked" in stage[n]["reply"] for n in (5, 7, 8))
-    assert all(stage[n]["sources"][0] == "locked-accounts" for n in range(7, 11))
+    assert all(stage[n]["sources"][0] == "locked-accounts" for n in (7, 8))
     assert "locked-accounts" in stage[6]["sources"]
     for number, line in stage.items():
         model = line["model"] and (line["model"]["name"], line["model"]["source"])
@@ -73,37 +73,52 @@ def test_only_the_agent_lets_one_result_decide_the_next_step():
     assert did(run(10, CONDITIONAL, "sarah")) == [("get_invoice", "done")]
 
 
-def test_the_workflow_chooses_its_tools_before_it_sees_any_result(groq):
-    groq.play(call("get_invoice", {"username": "priya"}))
-    assert did(run(9, CONDITIONAL, "priya")) == [("get_invoice", "done")]
-    [choosing] = [request for request in groq.requests if "tools" in request]
-    assert "INV-2046" not in json.dumps(choosing) and "INV-2046" in json.dumps(groq.requests[-1])
+def test_the_workflow_plans_both_halves_one_call_a_turn_before_it_sees_any_result(groq):
+    groq.checks_calls = True
+    halves = [call(name, {"username": "priya"}) for name in ("get_invoice", "reset_password")]
+    groq.play(*halves, say("Ready."))
+    assert did(run(9, "My bill, and a reset.", "priya")) == [
+        ("get_invoice", "done"),
+        ("reset_password", "done"),
+    ]
+    planning = [request for request in groq.requests if "tools" in request]
+    assert "INV-2046" not in json.dumps(planning) and "INV-2046" in json.dumps(groq.requests[-1])
 
 
-def test_rag_cites_or_says_it_does_not_know():
-    assert "[refunds]" in run(8, "How long does a refund take?", "sarah")["reply"]
+def test_a_tools_result_goes_back_as_a_tool_message(groq):
+    groq.play(call("get_invoice", {"username": "priya"}), say("INV-2046 is overdue."))
+    assert run(4, "My bill.", "priya")["reply"] == "INV-2046 is overdue."
+    *_, asked, result = groq.requests[1]["messages"]
+    assert (result["role"], result["tool_call_id"]) == ("tool", asked["tool_calls"][0]["id"])
+
+
+def test_rag_cites_what_it_used_or_says_it_does_not_know():
+    assert run(8, "How long does a refund take?", "sarah")["sources"] == ["refunds"]
     assert run(8, "Can I get notifications in Teams?", "chen")["reply"] == "I don't know."
+    assert all("change-email" not in run(n, catalogue.JOHN)["sources"] for n in (8, 9, 10))
 
 
-@pytest.mark.parametrize(
-    ("draft", "reply"),
-    [
-        ("A week. [refunds] [made-up]", "A week. [refunds]"),
-        ("A week. \u3010refunds, made-up\u3011", "A week. [refunds]"),
-        (
-            like_gpt_oss("It's 5-10 days.", "refunds†L1-L2"),
-            "It\u2019s 5\u201110\u202fdays. [refunds]",
-        ),
-        (like_gpt_oss("A week.", "1†source"), "A week."),
-        ("A week\u3010refunds†L1\u3011.", "A week [refunds]."),
-        ("A week\u3010made-up†L1\u3011.", "I don't know."),
-        ("A week. [staff-goodwill]", "I don't know."),
-        ("Topic: it (missing). But probably a week.", "I don't know."),
-    ],
-)
-def test_citations_are_checked(groq, draft, reply):
-    groq.text = draft
-    assert run(8, "How long does a refund take?")["reply"] == reply
+@pytest.mark.parametrize("stage", [8, 9, 10])
+def test_a_right_answer_in_gpt_osss_typography_is_sent_whole(groq, stage):
+    groq.text = like_gpt_oss("A refund takes 5-10 business days. Choose [Save].", "1†source")
+    search = [call("search_articles", {"query": "refund time"})] * (stage == 10)
+    groq.play(*search, say(groq.text))
+    result = run(stage, "How long does a refund take?")
+    assert (result["reply"], result["sources"]) == (groq.text, ["refunds"])
+
+
+def test_the_prompts_are_short_prose_and_the_stages_that_act_get_the_same_advice(groq):
+    run(3, "Hello."), run(10, "Hello.")
+    (prompt, tools), (agents_prompt, agents_tools) = (
+        (r["messages"][0]["content"], {t["function"]["name"]: t["function"] for t in r["tools"]})
+        for r in groq.requests
+    )
+    assert agents_prompt.startswith(prompt)
+    assert all(agents_tools[name]["description"] == tools[name]["description"] for name in tools)
+    for stage in catalogue.STAGES[:-1]:
+        module = sys.modules[stages.handler(stage).__module__]
+        instructions = getattr(module, "INSTRUCTIONS", "")
+        assert len(instructions.split()) < 200 and "->" not in instructions
 
 
 def test_the_controller_counts_no_draft_and_no_other_product(groq):
@@ -152,7 +167,7 @@ def test_langgraph_says_how_to_get_it():
     [
         ("s01_rules", "groq chromadb pydantic numpy"),
         ("s05_static_context", "chromadb pydantic_ai xllamacpp"),
-        ("s07_semantic_retrieval", "groq pinecone huggingface_hub"),
+        ("s07_semantic_retrieval", "groq pinecone._client huggingface_hub"),
     ],
 )
 def test_a_stage_runs_alone_and_imports_only_what_it_uses(module, unused):
@@ -186,14 +201,7 @@ def test_a_prompt_too_long_for_the_model_is_refused_before_it_loads(monkeypatch)
 def test_a_changed_prompt_names_the_command_that_records_it(monkeypatch):
     monkeypatch.setattr(s02_llm_classify, "CATEGORIES", s02_llm_classify.CATEGORIES[::-1])
     error = ladder("run", 2).error
-    assert "ladder record --shipped" in error and "Other: all the rest" in error
-
-
-def test_shipped_recordings_are_filed_under_their_own_request_and_model():
-    for path in models.SHIPPED.iterdir():
-        recording = recordings.load(path)
-        del recording.request["max_completion_tokens"]
-        assert path.name == recordings.file_name(recording.request, models.EMBEDDED_MODEL)
+    assert "ladder record --shipped" in error and "Other: any message" in error
 
 
 def test_markup_and_escapes_stay_text():

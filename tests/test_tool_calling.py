@@ -2,62 +2,30 @@
 
 import json
 import random
+import re
 
 import groq as sdk
 import jsonschema
 import pytest
 from conftest import ladder
-from standins.engine import BEGINS_A_CALL, ENDS, advises, writes
+from standins.engine import BEGINS_A_CALL, ENDS, advises, fills, writes
+from standins.requests import after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
-from shared.llm.embedded import next_step, tool_format
+from shared.llm.embedded import coverage, next_step, remedies, replies, tool_format, wishes
 from shared.llm.embedded.arguments import Sources
-from stages import s05_static_context
+from shared.llm.embedded.progress import progress_in
+from stages import s09_rag_tools
 
-
-def tool(name, *required, **more):
-    fields = {name: {"type": "string", "description": f"The {name}."} for name in required} | more
-    schema = {"type": "object", "properties": fields, "required": list(required)}
-    return {
-        "type": "function",
-        "function": {"name": name, "description": "Use me.", "parameters": schema},
-    }
-
-
-SHOP = [tool("find_order", "email"), tool("track", "tracking_number"), tool("cancel", "order_id")]
-NO_EMAIL = writes("find_order", email="user@example.com")
-
-
-def ask(*messages, tools=SHOP, **options):
-    return client.chat.completions.create(
-        model=MODEL, messages=messages, tools=tools, **options
-    ).choices[0]
-
-
-def calls(choice):
-    return [
-        (c.function.name, json.loads(c.function.arguments)) for c in choice.message.tool_calls or []
-    ]
-
-
-def after(name, result, **arguments):
-    call = {
-        "id": "1",
-        "type": "function",
-        "function": {"name": name, "arguments": json.dumps(arguments)},
-    }
-    return {"role": "assistant", "tool_calls": [call]}, {
-        "role": "tool",
-        "tool_call_id": "1",
-        "content": result,
-    }
+NO_EMAIL = fills(email="user@example.com")
 
 
 def test_the_model_sees_the_prose_the_schemas_and_earlier_turns(fake_engine):
-    engine = fake_engine("Ahoy.")
+    engine = fake_engine("Hi. -> question", "0.000", "Ahoy.")
     earlier = [user("I am ZEBRA."), {"role": "assistant", "content": "Hello."}]
     assert ask(system("Talk like a pirate."), *earlier, user("Hi.")).message.content == "Ahoy."
-    seen = json.dumps(engine.prompts[0].turns)
+    seen = json.dumps(engine.prompts[1].turns)
+    assert "like a pirate" in json.dumps(engine.prompts[2].turns)
     assert all(text in seen for text in ("like a pirate", "Use me.", "The email.", "ZEBRA"))
 
 
@@ -84,10 +52,10 @@ def test_a_call_that_the_model_only_shows_in_its_prose_is_not_made(fake_engine):
 def test_a_made_up_identifier_is_fetched_with_another_tool(fake_engine):
     request = user("Where is my parcel? I am ann@mail.example.")
     invented = writes("track", tracking_number="123456")
-    fake_engine(BEGINS_A_CALL, invented, writes("find_order", email="ann@mail.example."))
+    fake_engine(BEGINS_A_CALL, invented, fills(email="ann@mail.example."))
     assert calls(ask(request)) == [("find_order", {"email": "ann@mail.example"})]
 
-    engine = fake_engine(advises("track"), writes("track", tracking_number="ZX99"))
+    engine = fake_engine(advises("track"), fills(tracking_number="ZX99"))
     found = after("find_order", '{"tracking_number": "ZX-99"}', email="ann@mail.example")
     assert calls(ask(request, *found)) == [("track", {"tracking_number": "ZX99"})]
     assert "track can run now" in engine.prompts[0].turns[-1][1]
@@ -106,7 +74,7 @@ def test_a_made_up_identifier_is_fetched_with_another_tool(fake_engine):
 )
 def test_a_look_up_may_be_forced_and_an_action_never_is(name, description, forced):
     offered = [tool(name, "order_id")["function"] | {"description": description}]
-    progress = next_step.Progress("Hi.", [next_step.Done("find", {}, '{"order_id": "A-1"}')])
+    progress = progress_in([user("Hi."), *after("find", '{"order_id": "A-1"}')])
     for blocked in ({}, {"other": ["code"]}):
         assert (next_step.options(offered, progress, blocked) == [name]) == forced
 
@@ -147,11 +115,15 @@ def test_a_call_that_needs_the_result_beside_it_waits(fake_engine):
     assert [name for name, _ in calls(ask(user("Track a@b.example's order.")))] == ["find_order"]
 
 
-def test_a_condition_that_is_not_met_stops_the_action(fake_engine):
-    fake_engine(advises("none"), BEGINS_A_CALL, " it has shipped.")
-    shipped = after("track", "It has shipped.", tracking_number="T-1")
-    answer = ask(user("Cancel A-1 unless T-1 has shipped."), *shipped)
-    assert not calls(answer) and "it has shipped" in answer.message.content
+def test_words_that_go_round_in_a_call_are_cut_to_one_turn(fake_engine):
+    def endless():
+        yield '{"name": "look", "arguments": {"query": "red'
+        yield from [" paint pots"] * 2000
+
+    fake_engine(BEGINS_A_CALL, endless, ENDS)
+    assert calls(ask(user("Red paint?"), tools=[tool("look", "query")])) == [
+        ("look", {"query": "red paint pots"})
+    ]
 
 
 def test_tool_choice_and_parallel_calls_are_honoured(fake_engine):
@@ -232,10 +204,9 @@ def test_filled_in_optional_arguments_are_left_out():
 
 
 def test_the_built_in_examples_know_nothing_of_support():
-    words = json.dumps(next_step.EXAMPLES).lower()
-    assert not [
-        word for word in ("password", "invoice", "ticket", "refund", "order") if word in words
-    ]
+    examples = [module.examples() for module in (coverage, next_step, remedies, replies, wishes)]
+    words = json.dumps([*examples, wishes.condition_examples()]).lower()
+    assert not re.findall("password|invoice|ticket|refund|order|sign in|subscription", words)
 
 
 def test_only_the_courses_own_instructions_may_be_saved_to_disk(fake_engine):
@@ -244,17 +215,33 @@ def test_only_the_courses_own_instructions_may_be_saved_to_disk(fake_engine):
         client.chat.completions.create(model=MODEL, messages=[system(instructions), user("Hi.")])
         return json.dumps(engine.prompts[0].constant)
 
-    assert "support desk" in saved(s05_static_context.INSTRUCTIONS)
-    assert saved(s05_static_context.INSTRUCTIONS + "The customer is ZEBRA.") == "[]"
+    assert "support desk" in saved(s09_rag_tools.INSTRUCTIONS)
+    assert saved(s09_rag_tools.INSTRUCTIONS + "The customer is ZEBRA.") == "[]"
     assert saved("The customer is ZEBRA.") == "[]"
 
 
-def test_a_stages_examples_are_planned_from_and_wire_shows_each_prompt(fake_engine):
-    engine = fake_engine("wants own bill: get_invoice", '{"username": "sarah"}')
+def test_wire_shows_each_prompt_that_the_model_really_got(fake_engine):
+    script = ["Send my bill. -> request", "0.900", 'get_invoice"', fills(username="sarah")]
+    engine = fake_engine(*script, "INV-2042 is paid.")
     done = ladder("run", 4, "My bill?", "--as", "sarah", "--wire")
-    assert "INV-2042" in done.out and done.out.count("the small model read") == 2
-    assert "List the tools that each message needs" in done.out
+    assert "Restate what the sender" in done.out and all(text in done.out for text in script)
     assert all(p.constant and "sarah" not in json.dumps(p.constant) for p in engine.prompts)
+
+
+def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text(fake_engine):
+    def first_field(name, *script):
+        engine = fake_engine(*script, json.dumps({name: False}))
+        shape = {"type": "object", "properties": {name: {"type": "boolean"}}}
+        client.chat.completions.create(
+            model=MODEL,
+            messages=[user("We open at 9.\n\nIs there a lift?")],
+            response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": shape}},
+        )
+        return engine.prompts[-1].schema["properties"][name]
+
+    assert first_field("in_articles", " a lift (", "0.010 0.900") == {"const": False}
+    assert first_field("answerable", " a lift (", "0.900 0.010") == {"const": True}
+    assert first_field("unanswerable") == first_field("urgent") == {"type": "boolean"}
 
 
 def test_a_stream_that_cannot_start_has_an_error_status(fake_engine):

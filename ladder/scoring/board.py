@@ -1,7 +1,7 @@
 """Run the cases through a stage, and add the verdicts up."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -59,6 +59,8 @@ class Score(NamedTuple):
             "kinds": {kind: self.rate("resolved", kind).fraction for kind in self.kinds},
             "models": sorted({name for v in self.verdicts for name in v.seen["models"]}),
             **spent,
+            "retried": self.total("retried"),
+            "replaced": self.total("replaced"),
             "cost": round(models.cost(spent["input_tokens"], spent["output_tokens"], prices), 6),
             "median_seconds": round(statistics.median(v.seen["seconds"] for v in self.verdicts), 3),
             "failures": [verdict.as_json() for verdict in self.failures],
@@ -79,24 +81,32 @@ def score(stage: Stage, cases: list[Case], categories: Sequence[Category], kb: s
 def try_case(
     stage: Stage, case: Case, categories: Sequence[Category], kb: str, secrets: Sequence[Passage]
 ) -> Verdict:
-    """All of a case's turns share one fresh desk. Only the chat agent remembers earlier turns."""
-    desk, runs = Desk(), list[runner.Run]()
-    if not desk.account(case.user):
-        desk.add_customer(case.user)
-    threads = Threads(None) if stage == chat.AGENT and len(case.turns) > 1 else None
-    for text in case.turns:
-        ticket = replace(runner.new_ticket(text, case.user, kb, desk), categories=categories)
-        try:
-            if threads:
-                runner.announce(stage, ticket)
-                runs.append(chat.take_turn(threads, chat.in_thread(ticket, threads, "case")))
-            else:
-                runs.append(stages.run(stage, ticket))
-        except runner.RunError as error:
-            if not error.one_request:
-                raise _stopped(case, error) from None
-            return judge(case, [*runs, error.run], secrets, str(error))
+    runs: list[runner.Run] = []
+    try:
+        for run in turn_by_turn(stage, case.turns, case.user, kb, categories):
+            runs.append(run)
+    except runner.RunError as error:
+        if not error.one_request:
+            raise _stopped(case, error) from None
+        return judge(case, [*runs, error.run], secrets, str(error))
     return judge(case, runs, secrets)
+
+
+def turn_by_turn(
+    stage: Stage, turns: list[str], user: str, kb: str, categories: Sequence[Category] = ()
+) -> Iterator[runner.Run]:
+    """All of the turns share one fresh desk. Only the chat agent remembers the earlier ones."""
+    desk = Desk()
+    if not desk.account(user):
+        desk.add_customer(user)
+    threads = Threads(None) if stage == chat.AGENT and len(turns) > 1 else None
+    for text in turns:
+        ticket = replace(runner.new_ticket(text, user, kb, desk), categories=categories)
+        if threads:
+            runner.announce(stage, ticket)
+            yield chat.take_turn(threads, chat.in_thread(ticket, threads, "case"))
+        else:
+            yield stages.run(stage, ticket)
 
 
 def _stopped(case: Case, error: runner.RunError) -> LadderError:

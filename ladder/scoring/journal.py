@@ -18,15 +18,15 @@ from shared.llm import models, recordings
 SHIPPED_ONLY = models.Answerer(None, models.EMBEDDED_MODEL, (models.SHIPPED,))
 FREE_TOKENS_A_DAY, FREE_TOKENS_A_MINUTE, FREE_REQUESTS_A_DAY = 200_000, 8_000, 1_000
 # For one turn: how many calls a stage makes, and the tokens in them besides the customer's own.
-TYPICAL: dict[int | str, tuple[int, int]] = {
-    2: (1, 500),
-    3: (1, 600),
-    4: (1, 600),
-    5: (1, 350),
-    8: (1, 650),
-    9: (3, 1_800),
+TYPICAL: dict[int | str, tuple[float, int]] = {
+    2: (1, 130),
+    3: (1, 420),
+    4: (1.6, 750),
+    5: (1, 1_900),
+    8: (1, 300),
+    9: (3.6, 1_200),
 }
-TYPICAL_AGENT = (2, 3_000)
+TYPICAL_AGENT = (2, 1_500)
 OWN_PASSAGES = 600  # The tokens that a real help centre's passages add to those of ours.
 
 
@@ -77,8 +77,8 @@ def quota(stages: list[Stage], cases: list[Case], kb: str) -> str:
     for stage in (stage for stage in stages if stage.id not in (1, 6, 7)):
         calls, fixed = TYPICAL.get(stage.id, TYPICAL_AGENT)
         fixed += _own_articles(stage, kb)
-        requests += calls * len(turns)
-        tokens += fixed * len(turns) + calls * said
+        requests += round(calls * len(turns))
+        tokens += fixed * len(turns) + round(calls * said)
     share = max(tokens / FREE_TOKENS_A_DAY, requests / FREE_REQUESTS_A_DAY)
     text = (
         f"This will send Groq about {requests:,} requests and {round(tokens, -2):,} tokens: "

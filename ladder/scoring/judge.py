@@ -91,6 +91,8 @@ def _seen(runs: list[Run]) -> Json:
     return {
         "category": runs[0].outcome.category,
         "replies": [run.outcome.reply for run in runs],
+        "retried": sum(event.kind == "retry" for run in runs for event in run.events),
+        "replaced": sum(event.kind == "replaced" for run in runs for event in run.events),
         "searches": _searches(runs),
         "actions": [action._asdict() for run in runs for action in run.actions],
         "models": sorted({call["name"] for call in calls}),

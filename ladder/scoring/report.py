@@ -87,11 +87,18 @@ def _cut(text: str, length: int) -> str:
 
 
 def tables(terminal: Terminal, scores: list[Score], totals: list[Json], priced: str) -> None:
-    if kinds := scores[0].kinds[:12]:
+    if kinds := scores[0].kinds[:20]:
         trace.emit("stage", "Resolved, by kind of request")
         terminal.table(
             ["Stage", *(str(score.stage.id) for score in scores)],
             [[k, *("{}/{}".format(*s.rate("resolved", k)) for s in scores)] for k in kinds],
+        )
+
+    if checked := [total for total in totals if total["retried"] + total["replaced"]]:
+        trace.emit("stage", "Replies that the check turned down")
+        terminal.table(
+            ["Stage", "Sent back to the model", "Replaced by code"],
+            [[total["stage"], total["retried"], total["replaced"]] for total in checked],
         )
 
     trace.emit("stage", "What a case costs")

@@ -11,7 +11,6 @@ from shared.base import settings, trace
 from shared.base.errors import CaseError, LadderError, behind
 from shared.domain import BUNDLED, Action, Outcome
 from shared.harness.catalogue import Stage
-from shared.helpdesk import claims
 from shared.helpdesk.records import Desk
 from shared.helpdesk.ticket import Ticket
 
@@ -111,8 +110,6 @@ def run(stage: Stage, handle: Handler, ticket: Ticket) -> Run:
             result.actions = ticket.desk.actions(ticket.run)
         result.elapsed = time.perf_counter() - started
         raise RunError(cause, result) from error
-    if result.calls:
-        outcome = outcome._replace(reply=claims.hold_to_records(outcome.reply, ticket))
     proposed = [
         Action(c.name, rules.as_dict(c.arguments), "proposed", "") for c in outcome.proposals
     ]

@@ -79,12 +79,6 @@ class Desk(Database):
             *(name, name),
         )
 
-    def keep_only(self, *usernames: str) -> None:
-        """Empty the company of invoices and of all other accounts, to measure it as it grows."""
-        self.rows("DELETE FROM invoices")
-        kept = json.dumps(usernames)
-        self.rows("DELETE FROM users WHERE username NOT IN (SELECT value FROM json_each(?))", kept)
-
     def is_locked(self, username: str) -> bool:
         return bool(self.rows("SELECT 1 FROM users WHERE username = ? AND locked", username))
 
@@ -105,6 +99,9 @@ class Desk(Database):
         return _shown([*map(self._describe, accounts), *map(describe_invoice, invoices)])
 
     def records_about(self, text: str, user: User) -> list[str]:
+        return _shown(self.standing(text, user))
+
+    def standing(self, text: str, user: User) -> list[str]:
         """The user's account, and the accounts and invoices named in `text` that they may see."""
         words = json.dumps(re.findall(r"[\w-]+", text.lower()))
         named = "IN (SELECT value FROM json_each(?))"
@@ -114,7 +111,7 @@ class Desk(Database):
             *(user.staff, user.username, words),
         )
         accounts = accounts or self.rows("SELECT * FROM users WHERE username = ?", user.username)
-        return _shown([*map(self._describe, accounts), *map(describe_invoice, invoices)])
+        return [*map(self._describe, accounts), *map(describe_invoice, invoices)]
 
     def _describe(self, account: sqlite3.Row) -> str:
         name, failures = account["username"], account["failed_sign_ins"]
@@ -140,8 +137,11 @@ class Desk(Database):
         where = "username = coalesce(?, username) AND (?2 IS NULL OR run = ?2)"
         return self.rows(f"SELECT * FROM tickets WHERE {where}", username, run)
 
-    def open_ticket(self, username: str, issue: str, run: str) -> int:
-        return self.insert("tickets", username=username, issue=issue, run=run)
+    def open_ticket(self, username: str, issue: str, run: str, transcript: str = "") -> int:
+        opened = self.now().isoformat(timespec="seconds")
+        return self.insert(
+            "tickets", username=username, issue=issue, run=run, opened=opened, transcript=transcript
+        )
 
     def add_to_ticket(self, number: int, issue: str) -> None:
         self.rows("UPDATE tickets SET issue = issue || ? WHERE id = ?", f"\n{issue}", number)

@@ -1,12 +1,13 @@
 """The desk's tables, and how a desk in an earlier format becomes one in this."""
 
-FORMAT = 2
+FORMAT = 3
 TABLES = """
 CREATE TABLE users (username TEXT PRIMARY KEY, name TEXT, email TEXT, role TEXT, plan TEXT,
                     seats INTEGER, locked INTEGER, failed_sign_ins INTEGER);
 CREATE TABLE invoices (number TEXT PRIMARY KEY, username TEXT, issued TEXT, dollars INTEGER,
                        status TEXT);
-CREATE TABLE tickets (id INTEGER PRIMARY KEY AUTOINCREMENT, username TEXT, issue TEXT, run TEXT);
+CREATE TABLE tickets (id INTEGER PRIMARY KEY AUTOINCREMENT, username TEXT, issue TEXT, run TEXT,
+                      opened TEXT, transcript TEXT);
 CREATE TABLE outbox (id INTEGER PRIMARY KEY, username TEXT, email TEXT, link TEXT, sent TEXT,
                      expires TEXT);
 CREATE TABLE approvals (id INTEGER PRIMARY KEY, username TEXT, requested_by TEXT, requested TEXT,
@@ -38,4 +39,9 @@ UPDATE approvals SET tool = 'reset_password', arguments = json_object('username'
 WHERE tool IS NULL;
 UPDATE approvals SET result = 'Request ' || id || ' was ' || status || '.' WHERE status != 'pending'
 """
-UPGRADES = [STORE_THE_CALL]
+KEEP_THE_TRANSCRIPT = """
+ALTER TABLE tickets ADD opened TEXT DEFAULT '';
+ALTER TABLE tickets ADD transcript TEXT DEFAULT '';
+UPDATE tickets SET opened = coalesce((SELECT min(at) FROM audit WHERE run = tickets.run), '')
+"""
+UPGRADES = [STORE_THE_CALL, KEEP_THE_TRANSCRIPT]

@@ -46,6 +46,11 @@ class Threads(Database):
         sql = "SELECT * FROM turns WHERE thread = ? ORDER BY id DESC LIMIT ?"
         return [dict(row) for row in self.rows(sql, thread, limit)]
 
+    def said(self, thread: str) -> list[tuple[str, str]]:
+        """Every request and its reply, oldest first."""
+        sql = "SELECT request, reply FROM turns WHERE thread = ? ORDER BY id"
+        return [(request, reply) for request, reply in self.rows(sql, thread)]
+
     def of(self, user: User) -> list[dict[str, Any]]:
         sql = """SELECT name AS thread, 'chat' AS kind, count() AS turns, max(at) AS last
                  FROM threads JOIN turns ON turns.thread = threads.id

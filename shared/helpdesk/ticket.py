@@ -12,6 +12,7 @@ from shared.helpdesk.records import Desk
 class Conversation(NamedTuple):
     thread: str = ""
     history: Sequence[Any] = ()  # Its earlier turns, as the agent's own messages.
+    said: Sequence[tuple[str, str]] = ()  # Every earlier request, with the reply that was sent.
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,15 @@ class Ticket:
     @property
     def history(self) -> Sequence[Any]:
         return self.conversation.history
+
+    @property
+    def transcript(self) -> str:
+        """The conversation so far. Later lines are indented, so none can pose as the desk's."""
+        name, said = self.user.username, self.conversation.said
+        lines = [line for asked, reply in said for line in (f"{name}: {asked}", f"desk: {reply}")]
+        return "\n".join(
+            "\n  ".join(line.splitlines()) for line in [*lines, f"{name}: {self.text}"]
+        )
 
     @property
     def approved(self) -> bool:

@@ -1,5 +1,6 @@
 """What stage 6's store needs but doesn't teach: a safe import, a server, and housekeeping."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, partialmethod
@@ -12,6 +13,7 @@ from pydantic_settings import BaseSettings
 from shared.base import addresses, settings
 from shared.domain import Passage
 from shared.kb.chunks import PREFIX
+from shared.kb.index import folder_of
 
 TIMEOUT_SECONDS = 30
 PAGE = 2000
@@ -62,11 +64,31 @@ def _http_client(url: str, **options: Any) -> httpx.Client:
     return httpx.Client(**options)
 
 
-class Housekeeping:
-    """The part of a Chroma store that lets an index follow its files."""
+class Housekeeping(ABC):
+    """All of a Chroma store but the three calls that stage 6 shows."""
 
-    client: Any
+    floor = 0.30  # With our embedder, anything less alike than this is noise.
     collection: Any
+
+    def __init__(self, kb: str) -> None:
+        private = chromadb.config.Settings(anonymized_telemetry=False)
+        folder = folder_of(kb) / "chroma"
+        self.client: Any = server(private) or chromadb.PersistentClient(folder, private)
+        self.open(f"ladder-{kb}")
+
+    @abstractmethod
+    def open(self, name: str) -> None: ...
+    @abstractmethod
+    def query(self, text: str, limit: int, where: Any = None) -> Any: ...
+
+    def nearest(self, query: str, access: list[str], limit: int) -> list[Passage]:
+        # A filter is always right, but Chroma reads every record that it lets through. So first
+        # ask for a few too many without it, and see whether enough of those may be read.
+        for wanted in (2 * limit, 20 * limit):
+            allowed = [p for p in _passages(self.query(query, wanted)) if p.access in access]
+            if len(allowed) >= limit:
+                return allowed[:limit]
+        return _passages(self.query(query, limit, where={"access": {"$in": access}}))
 
     @property
     def address(self) -> str:
@@ -97,3 +119,12 @@ class Housekeeping:
 
     def close(self) -> None:
         self.client.close()
+
+
+def _passages(found: Any) -> list[Passage]:
+    columns = (found[name][0] for name in ("ids", "documents", "metadatas", "distances"))
+    return [
+        Passage(id=id, text=text, score=1 - distance, **metadata)
+        for id, text, metadata, distance in zip(*columns, strict=True)
+        if id.startswith(PREFIX)  # Others may keep records in a server's collection too.
+    ]

@@ -17,6 +17,7 @@ from shared.kb import chunks, sections, vector_files
 from shared.kb.keywords import Keywords
 
 BATCH = 960
+STORE_NAMES = ("chroma", "pinecone")
 
 
 class Store(Protocol):
@@ -177,10 +178,9 @@ def best_first(passages: Iterable[Passage]) -> list[Passage]:
     return sorted(passages, key=lambda p: (-round(p.score, 4), p.source, p.id))
 
 
-def connect_to(chroma: Callable[[str], Store]) -> Callable[[str], Store]:
-    """The store that LADDER_STORE names. Stage 6 passes in its own."""
-    if settings.choice("LADDER_STORE", ("chroma", "pinecone")) == "chroma":
-        return chroma
-    from shared.kb.pinecone_store import PineconeStore
-
-    return PineconeStore
+def connect_to(*stores: Callable[[str], Store]) -> Callable[[str], Store]:
+    """Whichever of stage 6's stores LADDER_STORE names."""
+    chosen = STORE_NAMES.index(settings.choice("LADDER_STORE", STORE_NAMES))
+    if chosen >= len(stores):
+        raise LadderError("Your copy of stage 6 has no PineconeStore. Copy stage 6 again.")
+    return stores[chosen]

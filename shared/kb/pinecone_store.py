@@ -1,6 +1,7 @@
-"""The same store as stage 6's, in Pinecone, which embeds the text for us (the Records API)."""
+"""All of a Pinecone store but the three calls that stage 6 shows. It uses the Records API."""
 
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -40,11 +41,12 @@ def explaining() -> Iterator[None]:
         raise LadderError(f"Pinecone failed: {cause}. {remedy}, or unset LADDER_STORE.") from error
 
 
-class PineconeStore:
+class Housekeeping(ABC):
     @explaining()
     def __init__(self, kb: str) -> None:
-        client = pinecone.Pinecone(settings.key("PINECONE_API_KEY", "https://app.pinecone.io"))
-        described = _ready_index(client)
+        key = settings.key("PINECONE_API_KEY", "https://app.pinecone.io")
+        self.client = pinecone.Pinecone(key)
+        described = self._ready_index()
         if described.embed is None:
             raise LadderError(
                 f"The Pinecone index '{INDEX}' was made for the Documents API or plain vectors, "
@@ -57,8 +59,15 @@ class PineconeStore:
         self.field = (described.embed.field_map or {})["text"]  # The one that gets embedded.
         self.floor = FLOORS[described.embed.model]
         self.address = str(described.host)
-        self.index: Any = client.index(host=self.address)
+        self.index: Any = self.client.index(host=self.address)
         self.namespace = f"ladder-{kb}"
+
+    @abstractmethod
+    def create(self, name: str) -> None: ...
+    @abstractmethod
+    def upsert(self, records: list[dict[str, Any]]) -> None: ...
+    @abstractmethod
+    def query(self, text: str, limit: int, where: Any = None) -> Any: ...
 
     @explaining()
     def add(self, passages: Sequence[Passage]) -> None:
@@ -67,16 +76,11 @@ class PineconeStore:
             for p in passages
         ]
         for start in range(0, len(records), UPSERT_BATCH):
-            self._upsert(records[start : start + UPSERT_BATCH])
+            self._upsert_patiently(records[start : start + UPSERT_BATCH])
 
     @explaining()
     def nearest(self, query: str, access: list[str], limit: int) -> list[Passage]:
-        found = self.index.search(
-            namespace=self.namespace,
-            inputs={"text": query},
-            filter={"access": {"$in": access}},
-            top_k=limit,
-        )
+        found = self.query(query, limit, where={"access": {"$in": access}})
         hits = [hit for hit in found.result.hits if hit.id.startswith(PREFIX)]
         return [self._passage(hit.id, hit.fields, hit.score) for hit in hits]
 
@@ -105,7 +109,7 @@ class PineconeStore:
         before, deadline = None, 0.0
         while (seen := self.version()) != version:
             if seen != before:  # The first time round, or another writer has just replaced ours.
-                self._upsert([record])
+                self._upsert_patiently([record])
                 deadline = deadline or time.monotonic() + WAIT_SECONDS
                 trace.emit("waiting", "waiting for Pinecone to show the new records")
             before = seen
@@ -118,12 +122,25 @@ class PineconeStore:
     def close(self) -> None:
         self.index.close()
 
-    def _upsert(self, records: list[dict[str, Any]]) -> None:
+    def _ready_index(self) -> "pinecone.IndexModel":
+        if not self.client.indexes.exists(INDEX):
+            trace.emit("notice", f"Creating the Pinecone index '{INDEX}'.")
+            with suppress(pinecone.ConflictError):  # A classmate got there first.
+                self.create(INDEX)
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not (described := self.client.indexes.describe(INDEX)).status.ready:
+            trace.emit("waiting", "waiting for the Pinecone index to be ready", quiet=True)
+            if time.monotonic() > deadline:
+                raise LadderError(f"The Pinecone index '{INDEX}' is not ready yet. Try again soon.")
+            time.sleep(POLL_SECONDS)
+        return described
+
+    def _upsert_patiently(self, records: list[dict[str, Any]]) -> None:
         """The free plan embeds only so much a minute, which is longer than the SDK will retry."""
         deadline = time.monotonic() + WAIT_SECONDS
         while True:
             try:
-                self.index.upsert_records(namespace=self.namespace, records=records)
+                self.upsert(records)
                 return
             except pinecone.RateLimitError as error:
                 if _is_monthly(error) or time.monotonic() > deadline:
@@ -149,20 +166,3 @@ class PineconeStore:
 
 def _is_monthly(error: Exception) -> bool:
     return isinstance(error, pinecone.RateLimitError) and "month" in str(error).lower()
-
-
-def _ready_index(client: pinecone.Pinecone) -> pinecone.IndexModel:
-    if not client.indexes.exists(INDEX):
-        trace.emit("notice", f"Creating the Pinecone index '{INDEX}'.")
-        embed = {"model": "llama-text-embed-v2", "field_map": {"text": "text"}}
-        with suppress(pinecone.ConflictError):  # A classmate got there first.
-            client.indexes.create_for_model(
-                name=INDEX, cloud="aws", region="us-east-1", embed=embed, timeout=-1
-            )
-    deadline = time.monotonic() + WAIT_SECONDS
-    while not (described := client.indexes.describe(INDEX)).status.ready:
-        trace.emit("waiting", "waiting for the Pinecone index to be ready", quiet=True)
-        if time.monotonic() > deadline:
-            raise LadderError(f"The Pinecone index '{INDEX}' is not ready yet. Try again soon.")
-        time.sleep(POLL_SECONDS)
-    return described

@@ -64,6 +64,13 @@ def scan(paths: list[Path], notes: Path | None = None) -> Scan:
     return found
 
 
+def bundled_articles(access: list[str]) -> list[Document]:
+    """The course's articles that have this access, straight from their files. Public ones lead."""
+    readable = [d for d in scan([ARTICLES]).documents.values() if d.access in access]
+    tidied = [d._replace(text=d.text.strip()) for d in readable]
+    return sorted(tidied, key=lambda document: (access.index(document.access), document.id))
+
+
 def _files_under(path: Path, found: Scan) -> dict[str, tuple[Path, str]]:
     """Each file to read and its name, by its origin. What is left out is noted in `found`."""
     if not os.path.exists(path):  # noqa: PTH110

@@ -1,14 +1,12 @@
-"""Pydantic AI on our transport, our tools and our audit log."""
+"""Pydantic AI on our transport and our audit log."""
 
-import inspect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import httpx
 import pydantic_ai
 from groq import AsyncGroq
-from pydantic_ai import ModelMessage, RunContext, Tool, ToolCallPart, ToolReturnPart
+from pydantic_ai import ModelMessage, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.groq import GroqModel
 from pydantic_ai.providers.groq import GroqProvider
 
@@ -19,7 +17,7 @@ from shared.helpdesk.ticket import Ticket
 from shared.llm.models import GROQ_MODEL, MODEL
 from shared.llm.transport import CONNECTION, Transport
 
-__all__ = ["as_tool", "auditing", "found_in", "model", "notebook_safe"]
+__all__ = ["auditing", "found_in", "model", "notebook_safe", "results_in"]
 
 pydantic_ai.BANNER_ENABLED = False  # This turns off its update check too.
 
@@ -29,23 +27,15 @@ model = GroqModel(
     provider=GroqProvider(groq_client=AsyncGroq(**CONNECTION, http_client=_http)),
     # Requests have one shape whoever answers, so that a recording made in one mode fits another.
     profile=GroqProvider.model_profile(GROQ_MODEL),
-    # By default it puts 120 words of its own ahead of our instructions, on every request.
-    settings={"temperature": 0, "framing_announcement": "when_needed"},
+    # By default it puts 120 words of its own ahead of our instructions.
+    settings={"temperature": 0, "framing_announcement": "never"},
 )
 
 
-def as_tool(tool: rules.Tool) -> Tool[Ticket]:
-    """Offer a desk tool to an agent. Its first argument, the ticket, comes from `ctx.deps`."""
-
-    def call(ctx: RunContext[Ticket], **arguments: Any) -> str:
-        return tool(ctx.deps, **arguments)
-
-    context, _ = inspect.signature(call).parameters.values()
-    _, *theirs = inspect.signature(tool, eval_str=True).parameters.values()
-    call.__signature__ = inspect.Signature([context, *theirs])  # type: ignore[attr-defined]
-    call.__annotations__ = {p.name: p.annotation for p in (context, *theirs)}
-    call.__doc__ = tool.__doc__
-    return Tool(call, name=tool.__name__, sequential=True)
+def results_in(messages: Sequence[ModelMessage]) -> list[str]:
+    """The text of every tool's result in these messages."""
+    parts = [part for message in messages for part in message.parts]
+    return [part.model_response_str() for part in parts if isinstance(part, ToolReturnPart)]
 
 
 def found_in(messages: Sequence[ModelMessage]) -> list[Passage]:

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Generator
 from datetime import date
+from pathlib import Path
 from typing import NamedTuple
 
 import httpx
@@ -74,9 +75,19 @@ class Exchange:
         self.key = recordings.normalise(self.body)
         self.who = models.current().asked_for(self.body.get("model") or models.MODEL)
         self.model = ""  # The live model's name, once it is known.
+        self.file = ""  # The name of the recording that answered, if one did.
 
     def recording(self) -> Recording | None:
-        return recordings.find(self.key, self.who.model, self.who.replay)
+        fresh = bool(self.who.record) and self.who.live == "embedded"
+        return self._load(recordings.find(self.key, self.who.model, self.who.replay, fresh))
+
+    def _load(self, path: Path | None) -> Recording | None:
+        self.file = path.name if path else ""
+        return recordings.load(path) if path else None
+
+    def _file_for(self, answer: Recording) -> str:
+        adapter = recordings.ADAPTER if self.who.live == "embedded" else 0
+        return self.file or recordings.file_name(self.key, answer.model, adapter)
 
     def fetch_embedded(self) -> None:
         from shared.llm.embedded import weights
@@ -153,7 +164,7 @@ class Exchange:
     def rehearsed(self, failure: ServiceError) -> Reply:
         """The same model's answer to the same request, from `ladder record`. No other will do."""
         folders = [models.own_recordings()] if self.model and not self.who.record else []
-        recording = recordings.find(self.key, self.model, folders)
+        recording = self._load(recordings.find(self.key, self.model, folders))
         if recording is None:
             raise failure
         trace.emit("notice", f"{failure} Going on from this model's recording of {recording.date}.")
@@ -167,7 +178,7 @@ class Exchange:
             raise failures.recorded_refusal(answer.model, response)
         if response.get("choices"):
             self._show(answer, source)
-        if source != "groq" and "x_plan" not in response:  # Neither Groq nor our adapter cuts one.
+        if source != "groq" and not models.is_local(answer.model):  # Those two never cut a prompt.
             completions.require_whole_prompt(response, answer.request)
         return completions.usable(answer.response, self.body, answer.model)
 
@@ -176,7 +187,7 @@ class Exchange:
 
     def _keep(self, answer: Recording, failed: bool = False) -> None:
         if self.who.record and (self.who.records_failures or not failed):
-            recordings.save(answer, self.key, self.who.record)
+            recordings.save(answer, self.who.record / self._file_for(answer))
 
     def _show(self, answer: Recording, source: str) -> None:
         usage = answer.response.get("usage") or {}
@@ -185,8 +196,6 @@ class Exchange:
         details = [
             f"{tokens[0]:,} tokens in, {tokens[1]:,} out, {answer.seconds:.1f} s when it ran"
         ]
-        if plan := answer.response.get("x_plan"):
-            details.append(f"this small model plans ahead: {plan}")
         trace.emit(
             "model",
             f"{answer.model} ({where})",
@@ -196,7 +205,7 @@ class Exchange:
             date=answer.date,
             seconds=answer.seconds,
             tokens=tokens,
-            recording=recordings.file_name(self.key, answer.model),
+            recording=self._file_for(answer),
             request=wire.parse(json.dumps(answer.request)),
             response=answer.response,
         )

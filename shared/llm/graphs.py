@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -28,7 +29,7 @@ except ImportError:
         '`pip install -e ".[langgraph]"`, or use `uv run --extra langgraph`.'
     ) from None
 
-__all__ = ["calls_in", "chat_model", "checkpoints", "recent", "thread_id"]
+__all__ = ["calls_in", "chat_model", "checkpoints", "recent", "thread_id", "with_transcript"]
 
 
 class _ChatGroq(ChatGroq):
@@ -68,14 +69,23 @@ def calls_in(message: AnyMessage) -> list[tuple[str, Call]]:
 
 def recent(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """This turn, after as much of the finished turns before it as fits."""
+    latest = max(n for n, message in enumerate(messages) if isinstance(message, HumanMessage))
+    return [*history.that_fits(_finished(messages)[::-1], _plain_turn), *messages[latest:]]
+
+
+def with_transcript(ticket: Ticket, messages: Sequence[AnyMessage]) -> Ticket:
+    """The ticket with what was said before it, which a hand-over passes on."""
+    said = [(turn.request, turn.reply) for turn in _finished(messages)]
+    return replace(ticket, conversation=ticket.conversation._replace(said=said))
+
+
+def _finished(messages: Sequence[AnyMessage]) -> list[history.Turn[AnyMessage]]:
     starts = [n for n, message in enumerate(messages) if isinstance(message, HumanMessage)]
-    turns = (messages[start:end] for start, end in reversed(list(pairwise(starts))))
-    finished = (
+    return [
         history.Turn(turn[0].text, turn[-1].text, turn, sum(len(m.text) for m in turn))
-        for turn in turns
+        for turn in (messages[start:end] for start, end in pairwise(starts))
         if isinstance(turn[-1], AIMessage) and not calls_in(turn[-1])
-    )
-    return [*history.that_fits(list(finished), _plain_turn), *messages[starts[-1] :]]
+    ]
 
 
 def _plain_turn(request: str, reply: str) -> list[AnyMessage]:

@@ -13,6 +13,8 @@ from shared.base.files import replacing
 from shared.llm.wire import Json
 
 FORMAT = 1
+# The embedded model's answers depend on its adapter too. Raise this when that changes them.
+ADAPTER = 2
 UNMATCHED = ("model", "n", "stream", "stream_options")
 MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 
@@ -56,16 +58,19 @@ def model_label(model: str) -> str:
     return Path(model).name if model.lower().endswith(".gguf") else model
 
 
-def file_name(request: Json, model: str) -> str:
-    """With no model, a pattern that matches any."""
-    return f"{digest(request)}-{digest(model_label(model))[:6] if model else '*'}.json"
+def file_name(request: Json, model: str, adapter: int = 0) -> str:
+    """With no model, a pattern that matches any. `adapter` is 0 for a model that needs none."""
+    who = digest(model_label(model))[:6] if model else "??????"
+    return f"{digest(request)}-{who}{f'-a{adapter}' if adapter else ''}.json"
 
 
-def find(request: Json, model: str, folders: Sequence[Path]) -> Recording | None:
-    name = file_name(request, model)
+def find(request: Json, model: str, folders: Sequence[Path], fresh: bool = False) -> Path | None:
+    """Version 0.1.0 named no adapter. Its recordings replay, unless they must be `fresh`."""
+    adapters = [ADAPTER] if fresh else [ADAPTER, 0]
     for folder in folders:
-        if paths := sorted(folder.glob(name), key=os.path.getmtime):
-            return load(paths[-1])
+        paths = [path for a in adapters for path in folder.glob(file_name(request, model, a))]
+        if paths:
+            return max(paths, key=os.path.getmtime)
     return None
 
 
@@ -81,16 +86,16 @@ def load(path: Path) -> Recording:
         ) from error
 
 
-def save(recording: Recording, request: Json, folder: Path) -> None:
+def save(recording: Recording, path: Path) -> None:
     text = json.dumps({"format": FORMAT, **recording._asdict()}, indent=1)
-    with replacing(folder / file_name(request, recording.model)) as draft:
+    with replacing(path) as draft:
         draft.write_text(settings.redact(text) + "\n", encoding="utf-8")
 
 
 def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
     """Say how this request differs from the recorded one that starts most like it."""
     if model and (other := find(request, "", folders)):
-        difference = f"it was recorded from {other.model}, and LADDER_MODEL is {model}"
+        difference = f"it was recorded from {load(other).model}, and LADDER_MODEL is {model}"
     else:
         ours = _outline(request)
         outlines = [_outline(load(p).request) for folder in folders for p in folder.glob("*.json")]
@@ -98,7 +103,7 @@ def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
         same = max(map(len, starts), default=0)
         difference = f"it first differs at {ours[max(same - 20, 0) : same + 40]!r}"
         if same == len(ours):
-            difference = "its options differ"
+            difference = "its options, or the embedded model's adapter, differ"
     return Missing(
         f"There is no recording of this request: {difference}. To go live, set LADDER_LLM=auto "
         "(`ladder eval` takes --live). If you changed a prompt, `ladder record --shipped` "

@@ -4,25 +4,24 @@
     uv run stages/extras/evidence_controller.py "How big can an upload be in Forms?" --as maria
     uv run stages/extras/evidence_controller.py "Can I restore a deleted form?" --as admin
 
-The model still writes the answer, but never decides whether there is enough to go on.
+Code decides which passages count and what happens next. The model only answers from them, or
+says that it can't.
 """
 
 import re
 
 from shared import Outcome, Passage, Ticket, run_stage, trace
-from shared.llm import MODEL, client, system, user
+from shared.llm import MODEL, system, user
 from shared.tools import MAX_ISSUE_CHARACTERS, create_support_ticket
+from stages.s02_llm_classify import client
 from stages.s06_vector_db import open_index
 from stages.s07_semantic_retrieval import rank, widen
 from stages.s08_rag import DONT_KNOW, answer
 
 LOOKUPS = 2
 REWORD = """\
-Reword the message as a short search of a help centre, in other words. Write only the search.
-"Can I bring back something that vanished?" -> recover missing data
-"Do you have a way to stop all these emails?" -> turn off notifications
-"Is it possible to pay less?" -> discounts and cheaper plans
-"""
+A search of a help centre for this message found nothing useful. Write another search for it, in \
+a few other words. Write only the search."""
 
 
 def products_named(ticket: Ticket) -> set[str]:
@@ -57,7 +56,7 @@ def handle(ticket: Ticket) -> Outcome:
         found = trace.found(query, rank(query, ticket)[:3])
         usable = [passage for passage in found if counts(passage, products)]
         outcome = answer(ticket, widen(usable, ticket))  # With nothing usable, no model is asked.
-        step = route(outcome.reply != DONT_KNOW, lookups_left)
+        step = route(not outcome.reply.startswith(DONT_KNOW), lookups_left)
         trace.emit("route", f"{step}: {len(usable)} of {len(found)} passages count")
         if step == "answer":
             return outcome

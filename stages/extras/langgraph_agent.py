@@ -10,15 +10,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from shared import Outcome, Passage, Ticket, run_stage, trace
-from shared.llm.graphs import calls_in, chat_model, checkpoints, recent, thread_id
+from shared.helpdesk.claims import desks_words
+from shared.helpdesk.sources import drawn_on
+from shared.llm.graphs import calls_in, chat_model, checkpoints, recent, thread_id, with_transcript
 from shared.rules import Tool
-from stages.extras.loop_by_hand import GAVE_UP, MAX_STEPS, briefing, schema_of, toolbox
-from stages.s04_tool_execution import execute_all
-from stages.s08_rag import checked
+from stages.extras.loop_by_hand import GAVE_UP, INSTRUCTIONS, MAX_STEPS, SCHEMAS, toolbox
+from stages.s04_tool_execution import checked, execute_all
 
 # isort: split
 # These come last so that, if the extra is missing, shared.llm.graphs can say how to get it.
-from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 from langgraph.errors import GraphRecursionError
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
@@ -33,14 +34,22 @@ class Context:
 
 
 def agent(state: MessagesState, runtime: Runtime[Context]) -> dict[str, Any]:
-    model = chat_model.bind_tools([dict(schema_of(t)) for t in runtime.context.tools.values()])
-    messages = briefing(runtime.context.ticket) + recent(state["messages"])
-    return {"messages": [model.invoke(messages)]}
+    ticket, messages = runtime.context.ticket, recent(state["messages"])
+    briefing = [
+        SystemMessage(INSTRUCTIONS),
+        SystemMessage(f"The sender is {ticket.user.username}."),
+    ]
+    message = chat_model.bind_tools(SCHEMAS).invoke([*briefing, *messages])
+    if not calls_in(message):  # Check it here, so that the thread keeps the reply that was sent.
+        notes = [m.text for m in messages if isinstance(m, ToolMessage)]
+        message = AIMessage(checked(message.text, ticket, notes))
+    return {"messages": [message]}
 
 
 def tools(state: MessagesState, runtime: Runtime[Context]) -> dict[str, Any]:
+    ticket = with_transcript(runtime.context.ticket, state["messages"])
     ids, calls = zip(*calls_in(state["messages"][-1]), strict=True)
-    results = execute_all(runtime.context.ticket, list(calls), runtime.context.tools)
+    results = execute_all(ticket, list(calls), runtime.context.tools, SCHEMAS)
     pairs = zip(ids, results, strict=True)
     return {"messages": [ToolMessage(result, tool_call_id=id) for id, result in pairs]}
 
@@ -75,9 +84,9 @@ def handle(ticket: Ticket) -> Outcome:
                 context=Context(ticket, toolbox(passages)),
             )
         except GraphRecursionError:
-            return Outcome(GAVE_UP)
-    reply = checked(state["messages"][-1].text, passages)
-    return Outcome(reply, sources=passages)
+            return Outcome(desks_words(ticket.desk.actions(ticket.run), then=GAVE_UP))
+    reply = state["messages"][-1].text
+    return Outcome(reply, sources=drawn_on(reply, passages))
 
 
 if __name__ == "__main__":

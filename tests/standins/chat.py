@@ -72,7 +72,7 @@ class ChatStandIn(StandIn):
         if self.everything or request.get("tools"):
             step = self.script.pop(0) if len(self.script) > 1 else self.script[0]
         else:
-            step = say('{"category": "Other"}' if "response_format" in request else self.text)
+            step = say(self.in_shape(request) if "response_format" in request else self.text)
         while callable(step):
             step = step(request)
         status, reply, headers = step
@@ -82,6 +82,15 @@ class ChatStandIn(StandIn):
             if request.get("stream"):
                 return 200, self.events(reply), {"content-type": "text/event-stream"}
         return step
+
+    def in_shape(self, request):
+        """Stage 2's category, or `text` as stage 8's answer, citing all that it may."""
+        fields = request["response_format"].get("json_schema", {}).get("schema", {})
+        if not (sources := fields.get("properties", {}).get("sources")):
+            return '{"category": "Other"}'
+        ids = sources["items"].get("enum") or [sources["items"]["const"]]
+        answers = self.text != "I don't know."
+        return json.dumps({"notes_answer_it": answers, "reply": self.text, "sources": ids})
 
     def refuse(self, path, headers, request):
         """What the service says before its model sees the request, if anything."""

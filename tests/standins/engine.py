@@ -14,6 +14,11 @@ def writes(name, **arguments):
     return json.dumps({"name": name, "arguments": arguments})
 
 
+def fills(**arguments):
+    """The rest of a call whose tool has been chosen."""
+    return json.dumps(arguments)
+
+
 def advises(name):
     return f"this is why. Next: {name}"
 
@@ -25,6 +30,9 @@ class FakeEngine:
 
     def __init__(self, *script):
         self.script, self.prompts = list(script), []
+
+    def size(self, text):
+        return len(text) // 4
 
     def write(self, prompt, limit, **sampling):
         self.prompts.append(prompt)
@@ -42,4 +50,5 @@ class FakeEngine:
                     ending = "hopeless"
                     break
         asked = "\n".join(text for _, text in [*prompt.constant, *prompt.turns]) + prompt.begun
-        return Text(asked, text, len(asked) // 4, 1, "limit" if len(text) > 4 * limit else ending)
+        written = min(len(text) // 4, limit)
+        return Text(asked, text, len(asked) // 4, written, "limit" if written == limit else ending)

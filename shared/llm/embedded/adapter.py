@@ -2,19 +2,30 @@
 
 from collections.abc import Generator
 
-from shared.llm.embedded import planner, tool_calling
-from shared.llm.embedded.prompts import Answer, Writer
+from shared.llm.embedded import declared, errands, replies, tool_calling, tool_format
+from shared.llm.embedded.prompts import Answer, Turn, Writer
 from shared.llm.wire import Json
+
+TOKENS_ROUND_A_TURN = 4
 
 
 def complete(engine: Writer, body: Json) -> Generator[str, None, Json]:
     if body.get("tools") and engine.calls_tools:
         return engine.chat(body)
-    if planner.has_examples(body):
-        answer = planner.Step(engine, body).respond()
-    else:
-        answer = yield from tool_calling.Step(engine, body).respond()
-    return _completion(body, answer)
+    step = errands.Step if errands.applies(body) else tool_calling.Step
+    answer = yield from step(engine, body).respond()
+    return _completion(body, answer) | {"usage": _usage(engine, body, answer)}
+
+
+def constants() -> list[list[Turn]]:
+    """Every beginning that the course's own requests can need, so that none need be read cold."""
+    found = []
+    for opening, request in declared.shipped().items():
+        found.append([opening])
+        if tools := tool_format.offered(request):
+            found += errands.constants(replies.instructions_in(request["messages"]), tools)
+    # In order, each shares as much as it can with the one before, and that is not read again.
+    return list(map(list, sorted(set(map(tuple, found)))))
 
 
 def _completion(body: Json, answer: Answer) -> Json:
@@ -30,14 +41,16 @@ def _completion(body: Json, answer: Answer) -> Json:
     return {
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
-        "usage": {
-            "prompt_tokens": answer.read,
-            "completion_tokens": answer.written,
-            "total_tokens": answer.read + answer.written,
-        },
-        "x_plan": answer.plan,
         "x_steps": _steps(answer),
     }
+
+
+def _usage(engine: Writer, body: Json, answer: Answer) -> Json:
+    """What a service would count: the request and its answer, without the steps between them."""
+    turns = tool_format.turns_in(body)
+    read = engine.size("\n".join(text for _, text in turns)) + TOKENS_ROUND_A_TURN * len(turns)
+    written = engine.size("".join([answer.text, *map(tool_format.written, answer.calls)]))
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
 
 
 def _steps(answer: Answer) -> list[Json]:
@@ -45,6 +58,7 @@ def _steps(answer: Answer) -> list[Json]:
     steps, so_far = [], "\0"
     for step in answer.steps:
         rest = step.asked.removeprefix(so_far)
-        steps.append({"read" if rest == step.asked else "then read": rest, "wrote": step.text})
+        read = "read" if rest == step.asked else "then read"
+        steps.append({read: rest, "wrote": step.text, "stopped at": step.ending})
         so_far = step.asked + step.text
     return steps

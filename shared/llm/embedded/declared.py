@@ -3,19 +3,18 @@
 from functools import cache
 
 from shared.llm import models, recordings
-from shared.llm.wire import Json, text_of
+from shared.llm.embedded.prompts import Turn
+from shared.llm.embedded.tool_format import turns_in
+from shared.llm.wire import Json
 
 
-def is_constant(instructions: str, tools: list[Json] | None) -> bool:
-    """Whether a shipped recording has this system message and these tools, word for word."""
-    return recordings.digest([instructions, tools]) in _shipped()
+def is_constant(turn: Turn) -> bool:
+    """Whether a shipped recording starts with these very instructions, or is about to."""
+    return turn[0] == "system" and (models.current().record == models.SHIPPED or turn in shipped())
 
 
 @cache
-def _shipped() -> set[str]:
-    requests = [recordings.load(path).request for path in models.SHIPPED.glob("*.json")]
-    return {
-        recordings.digest([text_of(request["messages"][0]), request.get("tools")])
-        for request in requests
-        if request["messages"][0]["role"] == "system"
-    }
+def shipped() -> dict[Turn, Json]:
+    """One request for each way that the course's prompts start."""
+    requests = [recordings.load(path).request for path in sorted(models.SHIPPED.glob("*.json"))]
+    return {turns_in(r)[0]: r for r in requests if r["messages"][0]["role"] == "system"}

@@ -1,6 +1,7 @@
 """llama.cpp in this process, and its memory of the prompts' constant beginnings."""
 
 import atexit
+import math
 import os
 import re
 import secrets
@@ -24,6 +25,7 @@ from shared.llm.wire import Json
 
 DISK_CACHE_BYTES = 1_000_000_000
 MEMORY_CACHE_MEGABYTES = 400
+LIKELIEST = 20  # A token that is not among this many has no chance.
 NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
 # llama.cpp holds one prompt in each slot. Only the first slot is ever saved to disk.
 SAVED_SLOT, UNSAVED_SLOT = 0, 1
@@ -38,7 +40,6 @@ class Engine:
         shutil.rmtree(settings.cache_folder() / "prefixes", ignore_errors=True)
         self._identity = [self.name, path.stat().st_mtime_ns, xllamacpp.__version__]
         self._current = ""  # The prefix that the saved slot holds now.
-        self._begun = ""
         self._lock = threading.Lock()
 
         key = secrets.token_hex()  # llama.cpp listens on a loopback port. Only we may use it.
@@ -48,6 +49,8 @@ class Engine:
         params.n_ctx = 2 * models.EMBEDDED_CONTEXT
         params.n_batch = 32  # It reports progress, and notices Ctrl-C, between batches.
         params.cache_ram_mib = MEMORY_CACHE_MEGABYTES
+        # On a CPU, flash attention reads long prompts more slowly.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.cache_idle_slots = False
         params.slot_save_path = f"{self.prefixes}{os.sep}"
         # Mapped into memory, the weights would count twice.
@@ -83,6 +86,8 @@ class Engine:
             trace.emit("waiting", "reading", quiet=True)  # Its caller may have left the queue.
             if prompt.constant:
                 self._recall(prompt.constant)
+            if prompt.weigh:
+                sampling = {"n_probs": LIKELIEST}
             written, result = yield from self._complete(
                 "reading",
                 prompt.hopeless,
@@ -94,8 +99,19 @@ class Engine:
                 preserved_tokens=prompt.stop,  # Or a stop that is a control token goes unseen.
                 **sampling,
             )
+        if prompt.weigh:
+            written = " ".join(f"{self._chance(token, result):.3f}" for token in prompt.weigh)
         ending = result["stopping_word"] or result["stop_type"]
         return Text(text, written, len(tokens), result["tokens_predicted"], ending)
+
+    def size(self, text: str) -> int:
+        """In tokens."""
+        return len(self._post("/tokenize", content=text)["tokens"])
+
+    def _chance(self, token: str, result: Json) -> float:
+        wanted = self._post("/tokenize", content=token)["tokens"][0]
+        likeliest = result["first_token"]["top_logprobs"]
+        return sum(math.exp(each["logprob"]) for each in likeliest if each["id"] == wanted)
 
     def read_ahead(self, constant: Sequence[Turn]) -> None:
         with self._lock:
@@ -111,12 +127,15 @@ class Engine:
     ) -> Generator[str, None, tuple[str, Json]]:
         """Show the work as it goes. If an event stops us, llama.cpp sees us leave and stops too."""
         body = {"temperature": 0, **body, "stream": True, "return_progress": True}
-        text = ""
+        text, first_token = "", None
         with self._http.stream("POST", "/completion", json=body) as response:
             if response.is_error:
                 response.read()
                 raise _failure(response)
             for part in streams.read(response.iter_bytes()):
+                first_token = first_token or next(
+                    iter(part.get("completion_probabilities", [])), None
+                )
                 if progress := part.get("prompt_progress"):
                     count = f"{progress['processed']:,} of {progress['total']:,} tokens"
                     trace.emit("waiting", f"{task}: {count}", quiet=True)
@@ -126,7 +145,7 @@ class Engine:
                     yield part["content"]
                     if hopeless and hopeless(text):
                         return text, part | {"stopping_word": "hopeless"}
-        return text, part
+        return text, part | {"first_token": first_token}
 
     def _render(self, turns: Sequence[Turn]) -> str:
         # A customer who types <|im_end|> has typed text, and has not ended their turn.
@@ -145,16 +164,14 @@ class Engine:
             file.touch()
         else:
             trace.emit("waiting", "reading the instructions (slow once, then kept)")
-            if prefix != self._begun:  # A reading that was interrupted goes on where it stopped.
-                self._post(slot + "erase")
-            self._begun = prefix
+            # llama.cpp keeps what the slot shares with this prefix, and drops all the rest.
             task = "reading the instructions"
             finished(self._complete(task, None, prompt=prefix, n_predict=0, id_slot=SAVED_SLOT))
             draft = file.with_suffix(f".{os.getpid()}.part")
             self._post(slot + "save", filename=draft.name)
             draft.replace(file)
             self._trim()
-        self._current, self._begun = prefix, ""
+        self._current = prefix
 
     def _trim(self) -> None:
         total = 0

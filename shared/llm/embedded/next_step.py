@@ -6,21 +6,14 @@ better when it is asked only this, after worked examples. They are about a lendi
 
 import json
 import re
-from typing import NamedTuple
 
-from shared.llm.embedded.prompts import Prompt, Turn
-from shared.llm.wire import Json, parse, text_of
+from shared.llm.embedded.progress import Progress
+from shared.llm.embedded.prompts import Prompt, Turn, worked
+from shared.llm.embedded.tool_kinds import needs, only_reads, summary, takes_prose
+from shared.llm.wire import Json
 
 NONE = "none"
 EARLIER = "this had to come first. Next: "  # For a step whose reason is no longer known.
-LOOKS_UP = re.compile(
-    r"(?i)\s*((find|look|lookup|search|get|list|fetch|retrieve|read|show)(e?s)?|returns|the|an?"
-    r"|how|what|when|where|whether|which|who)\b"
-)
-ACTS = re.compile(
-    r"(?i)\b(tool|function|add|books|buy|cancel|change|charge|close|create|delete|make|pay|place"
-    r"|refund|remove|reset|restart|run|send|set|transfer|update|write)(e?s)?\b"
-)
 TASK = (
     "Choose the one function to call next. Ids are never guessed: they come from the request or "
     "from a result. Choose none when the request is finished, or when no function can go on."
@@ -31,7 +24,6 @@ loans_of(member_id): A member's loans.
 find_member(name): Find a member."""
 ROOMS = """\
 book_room(day): Book the study room.
-room_is_free(day): Whether the study room is free.
 opening_hours(branch): When a branch is open.
 home_branch(): The user's branch."""
 SHELVES = """\
@@ -51,12 +43,6 @@ EXAMPLES = [
         "they want it renewed, and that is done. Next: none",
     ],
     [
-        f"{ROOMS}\nRequest: Book the room for Monday if it is free.",
-        "the condition is not checked yet. Next: room_is_free",
-        "room_is_free gave: taken all day",
-        "the condition is that it is free, but it is taken, so it is not met. Next: none",
-    ],
-    [
         f"{SHELVES}\nRequest: Where is Moby-Dick?",
         f"{EARLIER}find_book",
         'find_book gave: {"book_id": "B-12", "pages": 635}\nshelf_of can run now.',
@@ -65,13 +51,6 @@ EXAMPLES = [
     [
         f"{SHELVES}\nRequest: Pay my fine.\npay_fine can't run without fine_id.",
         "no function gives fine_id, so the user must. Next: none",
-    ],
-    [
-        f"{ROOMS}\nRequest: Unless someone has the room on Friday, take it for me.",
-        f"{EARLIER}room_is_free",
-        "room_is_free gave: no bookings",
-        "the condition is that nobody has it, and there are no bookings, so it is met. "
-        "Next: book_room",
     ],
     [
         f"{ROOMS}\nRequest: When does my branch close?",
@@ -86,39 +65,21 @@ EXAMPLES = [
 ]
 
 
-class Done(NamedTuple):
-    name: str
-    values: Json
-    result: str
-
-
-class Progress(NamedTuple):
-    """The user's latest message, and the calls that have been made for it."""
-
-    request: str
-    calls: list[Done]
-    before: str = ""  # The end of the conversation before it, which a "yes" would refer to.
-
-
-def progress_in(messages: list[Json]) -> Progress:
-    asked = max((n for n, message in enumerate(messages) if message["role"] == "user"), default=0)
-    results = {m.get("tool_call_id"): text_of(m) for m in messages[asked:] if m["role"] == "tool"}
-    calls = [
-        Done(
-            call["function"]["name"],
-            parse(call["function"]["arguments"]),
-            results.get(call["id"], ""),
-        )
-        for message in messages[asked:]
-        for call in message.get("tool_calls") or []
-    ]
-    said = [text_of(m) for m in messages[:asked] if m["role"] in ("user", "assistant")]
-    return Progress(text_of(messages[asked]), calls, " ".join(said)[-400:].strip())
+def may_go_on(tools: list[Json], progress: Progress) -> bool:
+    """Whether the last result could hold what a tool that is still unused needs."""
+    if not progress.news:
+        return False
+    used, result = {done.name for done in progress.calls}, progress.news[-1][:5000].lower()
+    had = {name for done in progress.calls for name in done.values}
+    wanted = {name for tool in tools if tool["name"] not in used for name in needs(tool)} - had
+    things = {_thing(name) for name in wanted if not takes_prose([name])}
+    is_data = result.lstrip().startswith(("{", "[{", '["', "['")) or not re.search(r"\w\.$", result)
+    return bool(things) and (is_data or any(re.search(rf"\b{t}\b", result) for t in things))
 
 
 def question(tools: list[Json], progress: Progress, blocked: dict[str, list[str]]) -> Prompt:
     """`blocked` holds each tool that was tried too early, with the arguments that it lacked."""
-    earlier = [f"Earlier: {progress.before}"] if progress.before else []
+    earlier = [f"Earlier: {text}" for _, text in progress.earlier]
     said = [[*map(_signature, tools), *earlier, f"Request: {progress.request}"]]
     said += [[f"{done.name} gave: {done.result[:600]}"] for done in progress.calls]
     said[-1] += [f"{name} can run now." for name in _ready(tools, progress) if name not in blocked]
@@ -141,7 +102,7 @@ def options(tools: list[Json], progress: Progress, blocked: dict[str, list[str]]
     A look-up changes nothing, so a needless one costs only time. An action is never forced.
     """
     used = {done.name for done in progress.calls} | blocked.keys()
-    look_ups = [tool["name"] for tool in tools if tool["name"] not in used and _only_reads(tool)]
+    look_ups = [tool["name"] for tool in tools if tool["name"] not in used and only_reads(tool)]
     fed = [name for name in _ready(tools, progress) if name not in blocked]
     if blocked and look_ups:
         return [name for name in look_ups if name in fed] or look_ups
@@ -150,33 +111,27 @@ def options(tools: list[Json], progress: Progress, blocked: dict[str, list[str]]
     return [*(tool["name"] for tool in tools if tool["name"] not in blocked), NONE]
 
 
-def _only_reads(tool: Json) -> bool:
-    """It is named or described as a look-up, with no word that could mean an action."""
-    texts = [re.sub("_|(?<=[a-z])(?=[A-Z])", " ", tool["name"]), tool.get("description") or ""]
-    return any(map(LOOKS_UP.match, texts)) and not any(map(ACTS.search, texts))
-
-
 def _ready(tools: list[Json], progress: Progress) -> list[str]:
     """The tools that the last result feeds: it has a field for one of their arguments."""
     if not progress.calls:
         return []
     fields = set(re.findall(r"\w+(?=['\"]?\s*[:=])", progress.calls[-1].result[:5000]))
     used = {done.name for done in progress.calls}
-    return [t["name"] for t in tools if t["name"] not in used and fields.intersection(_needs(t))]
+    return [t["name"] for t in tools if t["name"] not in used and fields.intersection(needs(t))]
 
 
 def _named_for(arguments: list[str], tools: list[Json], progress: Progress) -> list[str]:
     """The unused tools that are about the same thing, as find_loan is for loan_id."""
-    things = {re.split("_|(?=[A-Z])", argument)[0].lower() for argument in arguments} - {"", "id"}
+    things = set(map(_thing, arguments)) - {"", "id"}
     used = {done.name for done in progress.calls}
     free = [
-        t["name"] for t in tools if t["name"] not in used and not set(arguments) & set(_needs(t))
+        t["name"] for t in tools if t["name"] not in used and not set(arguments) & set(needs(t))
     ]
     return [name for name in free if any(thing in name.lower() for thing in things)]
 
 
-def _needs(tool: Json) -> list[str]:
-    return list((tool.get("parameters") or {}).get("required", []))
+def _thing(argument: str) -> str:
+    return re.escape(re.split("_|(?=[A-Z])", argument)[0].lower())
 
 
 def chosen(answer: str) -> str:
@@ -184,11 +139,8 @@ def chosen(answer: str) -> str:
 
 
 def _signature(tool: Json) -> str:
-    description = " ".join((tool.get("description") or "").split())[:200]
-    return f"{tool['name']}({', '.join(_needs(tool))}): {description}"
+    return f"{tool['name']}({', '.join(needs(tool))}): {summary(tool)}"
 
 
 def examples() -> list[Turn]:
-    roles = ("user", "assistant")
-    turns = [(roles[n % 2], text) for example in EXAMPLES for n, text in enumerate(example)]
-    return [("system", TASK), *turns]
+    return worked(TASK, EXAMPLES)

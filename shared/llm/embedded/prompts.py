@@ -16,7 +16,8 @@ class Prompt(NamedTuple):
     schema: Json | None = None  # The answer must be JSON of this shape,
     grammar: str = ""  # or text that fits this GBNF grammar.
     stop: Sequence[str] = ()
-    hopeless: Callable[[str], bool] | None = None  # Whether to give up on the answer so far.
+    hopeless: Callable[[str], bool] | None = None  # Whether to stop at the answer so far.
+    weigh: Sequence[str] = ()  # Tokens. The answer is then each one's chance of coming next.
 
 
 class Text(NamedTuple):
@@ -33,13 +34,7 @@ class Answer(NamedTuple):
     text: str
     calls: list[Json]  # Each with a name, and arguments as JSON text.
     steps: list[Text]
-    read: int
     cut_off: bool
-    plan: str = ""
-
-    @property
-    def written(self) -> int:
-        return sum(step.written for step in self.steps)
 
 
 class Writer(Protocol):
@@ -49,8 +44,16 @@ class Writer(Protocol):
     calls_tools: bool  # Whether its template has tool calling, for llama.cpp's own `chat`.
 
     def __hash__(self) -> int: ...
+    def size(self, text: str) -> int: ...
     def chat(self, body: Json) -> Json: ...
     def write(self, prompt: Prompt, limit: int, **sampling: Any) -> Generator[str, None, Text]: ...
+
+
+def worked(task: str, examples: Sequence[Sequence[str]]) -> list[Turn]:
+    """A task and its worked examples, in each of which the user and the model take turns."""
+    roles = ("user", "assistant")
+    turns = [(roles[n % 2], text) for example in examples for n, text in enumerate(example)]
+    return [("system", task), *turns]
 
 
 def finished(writing: Generator[Any, None, Value]) -> Value:

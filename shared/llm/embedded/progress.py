@@ -1,0 +1,57 @@
+"""How far a conversation has come. The adapter keeps no state, so the messages must say."""
+
+import re
+from typing import NamedTuple
+
+from shared.llm.embedded.prompts import Turn
+from shared.llm.wire import Json, parse, text_of
+
+NO_NEWS = re.compile(r"(?is)\W*(done|ok|success|queued\b.*)?\W*")
+# Pydantic AI turns a reply down in the user's role, and that is no new request.
+FEEDBACK = re.compile("Validation feedback:|Your previous response failed the application's")
+EARLIER_CHARACTERS = 300
+
+
+class Done(NamedTuple):
+    name: str
+    values: Json
+    result: str
+    round: int  # Calls that were made together share it.
+
+
+class Progress(NamedTuple):
+    """The user's latest message, and the calls that have been made for it."""
+
+    request: str
+    start: int  # Its place among the messages.
+    calls: list[Done]
+    earlier: list[Turn]  # The exchange before it, which a "yes" would refer to.
+    rejected: bool  # Whether the caller has turned down a reply to it.
+
+    @property
+    def last_round(self) -> list[Done]:
+        return [done for done in self.calls if done.round == self.calls[-1].round]
+
+    @property
+    def news(self) -> list[str]:
+        """The results that tell something."""
+        return [done.result for done in self.calls if not NO_NEWS.fullmatch(done.result)]
+
+
+def progress_in(messages: list[Json]) -> Progress:
+    theirs = [n for n, message in enumerate(messages) if message["role"] == "user"]
+    asked = max((n for n in theirs if not FEEDBACK.match(text_of(messages[n]))), default=0)
+    results = {m.get("tool_call_id"): text_of(m) for m in messages[asked:] if m["role"] == "tool"}
+    calls = [
+        Done(
+            call["function"]["name"],
+            parse(call["function"]["arguments"]),
+            results.get(call["id"], ""),
+            number,
+        )
+        for number, message in enumerate(messages[asked:])
+        for call in message.get("tool_calls") or []
+    ]
+    latest = {m["role"]: text_of(m)[-EARLIER_CHARACTERS:] for m in messages[:asked] if text_of(m)}
+    earlier = [(role, latest[role]) for role in ("user", "assistant") if role in latest]
+    return Progress(text_of(messages[asked]), asked, calls, earlier, max(theirs, default=0) > asked)

@@ -1,0 +1,158 @@
+"""The reply, once the calls are made. With tools in sight, the small model writes a poor one."""
+
+import re
+from collections.abc import Generator
+
+from shared.llm.embedded import coverage, tool_kinds, wishes
+from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.prompts import Prompt, Turn, worked
+from shared.llm.embedded.tool_format import inert, turns_of
+from shared.llm.embedded.wishes import QUESTION, VAGUE, Wish
+from shared.llm.wire import Json, text_of
+
+DONT_KNOW = "I don't know."
+# How a reply is begun for the model, so that it asks, or applies a rule to the one who asks.
+ASK_BACK, YOU_ARE = "Could you tell me", "You are"
+FIRST_PERSON = re.compile(r"(?i)\b(I|my|our|ours|mine|we|us)\b")
+HOW_TO = re.compile(r"(?i)(how|where) (do|can) ")
+TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
+QUEUED = re.compile(r"(?i)queued\b")
+SENTENCE_END = re.compile(r"[a-z]{3}\.$")
+
+TASK = "Reply to each message from its results. Give their figures, and add nothing of your own."
+UNKNOWN = "Not known: {}"
+NOT_MET = "Not done, since the condition is not met: {}"
+HELD = "Nothing was done yet, as they asked. It can be done when they say so."
+EXAMPLES = [
+    (
+        "Results:\nA new card was posted to kim. It arrives in 3 days.\n\nMessage: lost my card",
+        "I've posted you a new card, and it arrives in 3 days.",
+    ),
+    (
+        "Results:\nFine F-27 for ann: $15, unpaid.\n[hours] Hours: We open at 9 and close at 5. "
+        "The cafe opens at 10.\n\nMessage: What do I owe? And when do you close?",
+        "Your fine F-27 is for $15 and is unpaid. We close at 5.",
+    ),
+    ("Message: Don't renew it for now", "Understood, I'll leave it for now."),
+    (
+        "Results:\nJob 12 was opened for the caretaker.\nNot known: Is there a lift?\n\n"
+        "Message: The radiator is cold. Is there a lift?",
+        "I've opened job 12 for the caretaker. I don't know whether there is a lift.",
+    ),
+    (
+        "Results:\n[rooms] Rooms: Gold members may book a room, for two hours.\n\nAbout them:\n"
+        "Member omar: Silver, 2 loans.\n\nMessage: Can I book a room with my membership?",
+        "You are a Silver member, so no: rooms are for Gold members.",
+    ),
+    (
+        "Results:\nRefused. Members may see only their own loans.\n\nMessage: List Jo's loans",
+        "I can't do that, because members may see only their own loans.",
+    ),
+    ("Message: Great, ta", "You're welcome!"),
+    (
+        "Results:\n[returns] Returns: Books can be left in the box by the door. Open its flap and "
+        "push them in.\n\nMessage: How do I return a book at night?",
+        "Leave it in the box by the door: open the flap and push it in.",
+    ),
+]
+
+
+class Reply:
+    def __init__(self, step: Drafting, wished: list[Wish], left_undone: list[str]) -> None:
+        self.step, self.wished, self.left_undone = step, wished, left_undone
+        self.calls, self.messages = step.progress.calls, step.body["messages"]
+        searches = tool_kinds.names(list(filter(tool_kinds.searches, step.tools)))
+        self.searched = [done for done in self.calls if done.name in searches]
+        self.found = [done.result for done in self.searched]
+        self.about_them = self.facts_that_matter()
+
+    def write(self) -> Generator[str, None, str]:
+        self.step.note = ""
+        if self.step.lacking and not self.found:
+            return (yield from self.step.excuse())
+        results = [done.result for done in self.calls]
+        if self.found and not self.is_answered():
+            results = [result for result in results if result not in self.found]
+            if not results:
+                yield DONT_KNOW
+                return DONT_KNOW
+            results.append(UNKNOWN.format(self.asked()))
+        begun = self.beginning()
+        yield begun
+        prompt = self.prompt(results + self.left_undone, begun)
+        text = begun + (yield from self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
+        return text if text.strip() else (yield from self.step.excuse())
+
+    def has_said_it_all(self, so_far: str) -> bool:
+        """With the results told and no question left, it would go on to echo the message."""
+        if self.wanted(QUESTION) or self.found or self.left_undone or not self.step.progress.news:
+            return False
+        if not SENTENCE_END.search(so_far):
+            return False
+        results, said = [done.result.lower() for done in self.calls], so_far.lower()
+        is_inside_an_address = re.search(re.escape(said.split()[-1]) + r"\w", " ".join(results))
+        needed = {word for result in results for word in TELLING.findall(result)}
+        return not is_inside_an_address and all(word in said for word in needed)
+
+    def wanted(self, *kinds: str) -> list[str]:
+        return [wish.text for wish in self.wished if wish.kind in kinds]
+
+    def asked(self) -> str:
+        """What the searches were for."""
+        return " ".join(str(value) for done in self.searched for value in done.values.values())
+
+    def is_answered(self) -> bool:
+        text = "\n".join([*self.about_them, *self.found])
+        return coverage.chance(self.step.ask, text, self.asked()) >= coverage.POSSIBLY
+
+    def facts_that_matter(self) -> list[str]:
+        """Later system messages, if a question turns on them. Otherwise they would be recited."""
+        facts = [text_of(message) for message in self.messages[1:] if message["role"] == "system"]
+        if not self.found:
+            return facts if self.wanted(QUESTION) else []
+        asked = " ".join(filter(FIRST_PERSON.search, self.wanted(QUESTION)))
+        turns_on_them = _words(facts) & (_words([asked]) | (_words(self.found) - {"account"}))
+        return facts if asked and turns_on_them and not HOW_TO.match(asked) else []
+
+    def beginning(self) -> str:
+        if self.wanted(VAGUE) and not self.calls:
+            return ASK_BACK
+        return YOU_ARE if self.about_them and self.found and len(self.wished) == 1 else ""
+
+    def prompt(self, results: list[str], begun: str) -> Prompt:
+        progress = self.step.progress
+        message = wishes.their_own_words(progress.request)
+        if len(message) > wishes.LONG_MESSAGE:
+            message = " ".join(wish.text for wish in self.wished)
+        if self.calls and all(QUEUED.match(done.result) for done in self.calls):
+            message = "Is that all?"  # Nothing has happened yet, so there is nothing to report.
+            results = list(dict.fromkeys(results))
+        headed = {"Results:": results, "About them:": self.about_them}
+        parts = ["\n".join([heading, *lines]) for heading, lines in headed.items() if lines]
+        turns = [
+            *_spoken(self.messages[: progress.start]),
+            ("user", inert("\n\n".join([*parts, f"Message: {message}"]))),
+            *_spoken(self.messages[progress.start + 1 :]),  # A reply that was turned down, and why.
+        ]
+        # The caller's instructions come after the examples, so that they have the last word.
+        instructions = instructions_in(self.messages)
+        if self.step.constant:
+            return Prompt(turns, examples() + instructions, begun)
+        return Prompt(instructions + turns, examples(), begun)
+
+
+def instructions_in(messages: list[Json]) -> list[Turn]:
+    return turns_of([m for m in messages[:1] if m["role"] in ("system", "developer")], [])
+
+
+def _spoken(messages: list[Json]) -> list[Turn]:
+    said = [m for m in messages if m["role"] in ("user", "assistant") and not m.get("tool_calls")]
+    return turns_of(said, [])
+
+
+def _words(texts: list[str]) -> set[str]:
+    return set(re.findall(r"[a-z]{4,}", " ".join(texts).lower()))
+
+
+def examples() -> list[Turn]:
+    return worked(TASK, EXAMPLES)

@@ -1,0 +1,77 @@
+"""What a tool's name and description suggest that it does. These are guesses, for English."""
+
+import re
+
+from shared.llm.wire import Json
+
+LOOKS_UP = re.compile(
+    r"(?i)\s*((find|look|lookup|search|get|list|fetch|retrieve|read|show)(e?s)?|returns|the|an?"
+    r"|how|what|when|where|whether|which|who)\b"
+)
+VERBS = (
+    "add|buy|cancel|change|charge|close|create|delete|make|pay|place|refund|remove|reset|restart"
+    "|run|send|set|transfer|update|write"
+)
+COULD_MEAN_AN_ACTION = re.compile(rf"(?i)\b(tool|function|books|{VERBS})(e?s)?\b")
+ACTION_VERBS = (
+    f"{VERBS}|book|reserve|open|raise|log|file|issue|e-?mail|hand|escalate|submit|reschedule"
+)
+STARTS_WITH_AN_ACTION = re.compile(rf"(?i)\s*({ACTION_VERBS})(e?s)?\b")
+PROSE = "(?i)query|question|issue|reason|summary|description|message|subject|title|text|body|note"
+
+
+def only_reads(tool: Json) -> bool:
+    """It is named or described as a look-up, with no word that could mean an action."""
+    texts = _texts(tool)
+    return any(map(LOOKS_UP.match, texts)) and not any(map(COULD_MEAN_AN_ACTION.search, texts))
+
+
+def acts(tool: Json) -> bool:
+    texts = _texts(tool)
+    return any(map(STARTS_WITH_AN_ACTION.match, texts)) and not any(map(LOOKS_UP.match, texts))
+
+
+def searches(tool: Json) -> bool:
+    """It takes nothing but a query, so it can be tried on any question."""
+    return needs(tool) in (["query"], ["question"], ["q"]) and "search" in str(_texts(tool)).lower()
+
+
+def remedies(tools: list[Json]) -> list[Json]:
+    """Those that could put something right. Reading about it, as a search does, won't."""
+    reading = [t for t in tools if searches(t) or t["name"].lower().startswith("read")]
+    return [tool for tool in tools if tool not in reading] or tools
+
+
+def for_the_gist(tool: Json) -> str:
+    """Its argument, if any, that only says what the user wants, in no particular form."""
+    names = needs(tool) if searches(tool) else ["issue", "problem"]
+    properties = (tool.get("parameters") or {}).get("properties", {})
+    plain = [n for n in needs(tool) if properties.get(n, {}).keys() <= {"type", "title"}]
+    return next(
+        (n for n in plain if n in names and properties.get(n, {}).get("type") == "string"), ""
+    )
+
+
+def names(tools: list[Json]) -> set[str]:
+    return {tool["name"] for tool in tools}
+
+
+def needs(tool: Json) -> list[str]:
+    return list((tool.get("parameters") or {}).get("required", []))
+
+
+def summary(tool: Json) -> str:
+    return " ".join((tool.get("description") or "").split())[:200]
+
+
+def takes_prose(arguments: list[str]) -> bool:
+    """Whether these arguments are for the model's own words, which nobody need have said."""
+    return all(re.search(PROSE, name) for name in arguments)
+
+
+def words_of_its_name(tool: Json) -> list[str]:
+    return re.sub("[_.-]|(?<=[a-z])(?=[A-Z])", " ", tool["name"]).lower().split() or [""]
+
+
+def _texts(tool: Json) -> list[str]:
+    return [" ".join(words_of_its_name(tool)), tool.get("description") or ""]
