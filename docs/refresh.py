@@ -41,13 +41,15 @@ def code(reference: str) -> str:
     path, name = reference.split(": ")
     source = (ROOT / path).read_text(encoding="utf-8")
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.FunctionDef) and node.name == name:
-            first = min(part.lineno for part in [node, *node.decorator_list])
-        elif isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == name:
-            first = node.lineno
-        else:
-            continue
-        return textwrap.dedent("\n".join(source.splitlines()[first - 1 : node.end_lineno]))
+        match node:
+            case ast.FunctionDef(name=found) | ast.ClassDef(name=found):
+                first = min(part.lineno for part in [node, *node.decorator_list])
+            case ast.Assign(targets=[ast.Name(found)]) | ast.AnnAssign(target=ast.Name(found)):
+                first = node.lineno
+            case _:
+                continue
+        if found == name:
+            return textwrap.dedent("\n".join(source.splitlines()[first - 1 : node.end_lineno]))
     raise RuntimeError(f"{path} has no {name}.")
 
 
