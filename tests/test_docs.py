@@ -21,5 +21,6 @@ def test_a_page_is_current(page):
     needs(page.stem)
     text = page.read_text(encoding="utf-8")
     assert steady(refresh["refreshed"](text)) == steady(text), "Run python docs/refresh.py"
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", text)
+    prose = refresh["BLOCK"].sub("", text)
+    links = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
