@@ -8,7 +8,7 @@ import pytest
 from conftest import finish, ladder, start
 from standins.groq import fail, say
 
-MARKUP = "<img src=x onerror=document.title='x'><b>bold</b>"
+MARKUP = "<img src=x onerror=alert(this)><b>bold</b>"
 
 
 @pytest.fixture
