@@ -59,6 +59,7 @@ def test_a_true_reply_is_sent_as_it_is(draft):
         "Your account is now unlocked.",
         "Your account is locked.",
         "You're locked out after too many attempts.",
+        "You are on the Enterprise plan, which has SSO.",
         "Done! A reset link is on its way.",
         "I've submitted a ticket for you, is there anything else?",
         "After checking your account I have opened a ticket.",

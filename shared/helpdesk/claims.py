@@ -64,6 +64,7 @@ STATES = [
         r", active\.|is unlocked",
     ),
 ]
+ON_A_PLAN = re.compile(r"\b[Yy]ou(?:'re| are) (?:on the|an?) ([A-Z]\w+) (?:plan|customer)")
 INVOICE_RECORD = re.compile(r"Invoice (\S+) for \S+: .*, issued (\S+), (\w+)\.")
 AN_INVOICE = re.compile(r"(?i)\b(?:your|the|this)(?: \w+){0,2} (?:invoice|bill)\b")
 ITS_STATUS = re.compile(
@@ -124,7 +125,13 @@ def untrue(reply: str, actions: Sequence[Action], facts: str) -> str:
             claim = re.search(pattern, stated := _asserted(sentence), re.I)
             if claim and not DENIED.search(stated[max(claim.start() - 60, 0) : claim.start()]):
                 return claim[0]
-    return _wrong_status(sentences, facts)
+    return _wrong_plan(reply, facts) or _wrong_status(sentences, facts)
+
+
+def _wrong_plan(reply: str, facts: str) -> str:
+    plans = re.findall(r"(?m)^Account \S+: (\w+) plan", facts)
+    claims = ON_A_PLAN.finditer(_asserted(figures.plain(reply)))
+    return next((claim[0] for claim in claims if plans and claim[1] not in plans), "")
 
 
 def _claims_of(deed: Deed, is_an_offer: bool) -> list[str]:
