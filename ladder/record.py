@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from ladder import stages
+from ladder import stages, tour
 from ladder.scoring import board, cases
 from shared.base import settings, tables, trace
 from shared.base.errors import LadderError
 from shared.base.files import read_text
 from shared.domain import BUNDLED
 from shared.harness import catalogue, runner
-from shared.harness.catalogue import JOHN, Stage
+from shared.harness.catalogue import JOHN, Script, Stage
 from shared.harness.terminal import Terminal
 from shared.llm import models
 
-Job = tuple[Stage, list[str], str]  # With the user's messages, and the user.
+Job = tuple[Stage, Script]
 
 
 def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: str) -> None:
@@ -21,13 +21,13 @@ def rehearse(terminal: Terminal, file: Path | None, names: str, user: str, kb: s
     if who.live is None:
         raise LadderError("LADDER_LLM=recorded can't record. Unset it, or name who should answer.")
     if file and file.suffix.lower() in tables.SUFFIXES:
-        requests = [(case.turns, case.user) for case in cases.read(file, default_user=user)]
+        requests = [Script(case.user, case.turns) for case in cases.read(file, default_user=user)]
     else:
         lines = read_text(file).splitlines() if file else [JOHN]
-        requests = [([line], user) for line in lines if line.strip()]
-    for turns, name in requests:
-        runner.new_ticket(turns[0], name)  # Find a bad line before spending anything.
-    jobs = [(stage, *request) for request in requests for stage in stages.chosen(names)]
+        requests = [Script(user, [line]) for line in lines if line.strip()]
+    for script in requests:
+        runner.new_ticket(script.turns[0], script.user)  # Find a bad line before spending anything.
+    jobs = [(stage, script) for script in requests for stage in stages.chosen(names)]
     _record(terminal, jobs, kb, who, models.own_recordings())
 
 
@@ -37,11 +37,13 @@ def record_shipped(terminal: Terminal, names: str) -> None:
         raise LadderError(
             "Shipped recordings use embedded Chroma. Unset CHROMA_URL and LADDER_STORE."
         )
+    if settings.web_is_on():
+        raise LadderError("Shipped recordings must replay with no network. Unset LADDER_WEB.")
     chosen = stages.chosen(names) if names else catalogue.STAGES
-    jobs = [(stage, [text], user) for stage in chosen for text, user in stage.examples()]
+    jobs = [(stage, script) for stage in chosen for script in stage.scripts()]
     bundled = cases.read(cases.BUNDLED_CASES)
     scored = [stage for stage in chosen if stage in catalogue.LADDER and stage.gives]
-    jobs += [(stage, case.turns, case.user) for stage in scored for case in bundled]
+    jobs += [(stage, Script(case.user, case.turns)) for stage in scored for case in bundled]
     used = _record(terminal, jobs, BUNDLED, models.Answerer("embedded"), models.SHIPPED)
     if not names:  # Only a full run knows what is unused.
         unused = [path for path in models.SHIPPED.glob("*.json") if path.name not in used]
@@ -56,17 +58,21 @@ def _record(
     model = who.live_model
     calls = []
     with models.answering(who._replace(model=model, replay=(folder,), record=folder, patience=120)):
-        for done, (stage, turns, user) in enumerate(jobs):
+        for done, (stage, script) in enumerate(jobs):
             trace.progress("recording", done, len(jobs))
             with trace.only("notice", "waiting"):
                 try:
-                    for run in board.turn_by_turn(stage, turns, user, kb):
+                    runs = board.turn_by_turn(stage, script.turns, script.user, kb)
+                    for turn, run in enumerate(runs, 1):
                         calls += run.calls
+                        if turn in script.approvals:
+                            tour.administer(run)
                 except runner.RunError as error:
                     if not error.one_request:
                         raise
                     calls += error.run.calls
-                    trace.emit("notice", f"{stage.heading} failed on '{turns[0][:60]}': {error}")
+                    request = error.run.ticket.text[:60]
+                    trace.emit("notice", f"{stage.heading} failed on '{request}': {error}")
     used = {call["recording"] for call in calls}
     new = sum(call["source"] != "recorded" for call in calls)
     terminal.result(None, f"{len(used)} answers from {model} are in {folder}; {new} are new.")

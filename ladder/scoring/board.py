@@ -16,6 +16,7 @@ from shared.harness import runner
 from shared.harness.catalogue import Stage
 from shared.helpdesk.records import Desk
 from shared.helpdesk.threads import Threads
+from shared.helpdesk.ticket import Conversation
 from shared.llm import models, recordings
 
 
@@ -95,7 +96,7 @@ def try_case(
 def turn_by_turn(
     stage: Stage, turns: list[str], user: str, kb: str, categories: Sequence[Category] = ()
 ) -> Iterator[runner.Run]:
-    """All of the turns share one fresh desk. Only the chat agent remembers the earlier ones."""
+    """All of the turns share one fresh desk. Only chat and LangGraph remember earlier ones."""
     desk = Desk()
     if not desk.account(user):
         desk.add_customer(user)
@@ -106,7 +107,7 @@ def turn_by_turn(
             runner.announce(stage, ticket)
             yield chat.take_turn(threads, chat.in_thread(ticket, threads, "case"))
         else:
-            yield stages.run(stage, ticket)
+            yield stages.run(stage, replace(ticket, conversation=Conversation("case")))
 
 
 def _stopped(case: Case, error: runner.RunError) -> LadderError:

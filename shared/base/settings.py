@@ -71,6 +71,11 @@ def choice(name: str, options: tuple[str, ...]) -> str:
     return value
 
 
+def web_is_on() -> bool:
+    """Whether a tool may send a model's words to the weather service or a search engine."""
+    return choice("LADDER_WEB", ("off", "on")) == "on"
+
+
 def key(name: str, where: str) -> str:
     """An API key that can't be done without."""
     value = get(name)

@@ -1,5 +1,6 @@
 """The stages by name, without importing any of them."""
 
+import argparse
 import shlex
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,15 @@ from shared.base.errors import LadderError
 from shared.base.settings import ROOT
 
 JOHN = "I can't sign in to my account. My username is john."
+
+
+class Script(NamedTuple):
+    """What one user writes, in one request or in the turns of a thread."""
+
+    user: str
+    turns: list[str]
+    thread: str = ""
+    approvals: tuple[int, ...] = ()  # After so many turns, an administrator approves what waits.
 
 
 class Stage(NamedTuple):
@@ -26,10 +36,51 @@ class Stage(NamedTuple):
         return f"Stage {self.id}: {self.title}" if self in LADDER else f"Side trip: {self.title}"
 
     def examples(self) -> list[tuple[str, str]]:
-        """The requests in the file's docstring, each with its user. They all have recordings."""
-        lines = self.path.read_text(encoding="utf-8").split('"""')[1].splitlines()
-        commands = [shlex.split(line.partition(".py")[2]) for line in lines if "uv run " in line]
-        return [(c[0] if c else JOHN, c[2] if c[1:2] == ["--as"] else "john") for c in commands]
+        """The docstring's requests that stand alone, each with its user."""
+        return [(script.turns[0], script.user) for script in self.scripts() if not script.thread]
+
+    def scripts(self) -> list[Script]:
+        """Every example in the file's docstring, conversations too. They all have recordings."""
+        return scripts_in(self.path.read_text(encoding="utf-8").split('"""')[1])
+
+
+def scripts_in(docstring: str) -> list[Script]:
+    """Read the `uv run` lines. Those in a row with the same user and --thread are one script.
+
+    The turns of a `ladder chat` follow it, each as `john> Hello`. A `ladder approve` comes after
+    the turn above it.
+    """
+    scripts: list[Script] = []
+    for line in docstring.replace("\\\n", " ").splitlines():
+        command = line.partition("uv run ")[2]
+        if command.startswith("ladder approve"):
+            last = scripts.pop()
+            scripts.append(last._replace(approvals=(*last.approvals, len(last.turns))))
+        elif command.startswith("ladder chat"):
+            options = _options(command.removeprefix("ladder chat"))
+            _go_on(scripts, Script(options.user, [], options.thread or "chat"))
+        elif ".py" in command:
+            options = _options(command.partition(".py")[2])
+            _go_on(scripts, Script(options.user, [options.request], options.thread))
+        elif scripts and line.strip().startswith(f"{scripts[-1].user}> "):
+            scripts[-1].turns.append(line.partition("> ")[2])
+    return scripts
+
+
+def _options(text: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("request", nargs="?", default=JOHN)
+    parser.add_argument("--as", dest="user", default="john")
+    parser.add_argument("--thread", default="")
+    return parser.parse_known_args(shlex.split(text))[0]
+
+
+def _go_on(scripts: list[Script], new: Script) -> None:
+    last = scripts[-1] if scripts else None
+    if last and new.thread and (last.user, last.thread) == (new.user, new.thread):
+        last.turns.extend(new.turns)
+    else:
+        scripts.append(new)
 
 
 AGENT = "retrieval action answer"

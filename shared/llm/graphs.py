@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import httpx
 
@@ -13,6 +14,7 @@ from shared.base.database import explaining
 from shared.base.errors import MissingExtra
 from shared.domain import Call
 from shared.helpdesk.checkpoints import Checkpoints, thread_id
+from shared.helpdesk.records import Desk
 from shared.helpdesk.ticket import Ticket
 from shared.llm import history
 from shared.llm.models import MODEL
@@ -22,6 +24,8 @@ from shared.rules import as_dict
 try:
     from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
     from langchain_groq import ChatGroq
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+    from langgraph.checkpoint.memory import InMemorySaver
     from langgraph.checkpoint.sqlite import SqliteSaver
 except ImportError:
     raise MissingExtra(
@@ -47,17 +51,22 @@ chat_model = _ChatGroq(
     http_client=httpx.Client(transport=Transport()),
     http_async_client=httpx.AsyncClient(transport=Transport()),
 )
+_in_memory: WeakKeyDictionary[Desk, InMemorySaver] = WeakKeyDictionary()
 
 
 @contextmanager
-def checkpoints(ticket: Ticket) -> Iterator[SqliteSaver]:
-    """On disk for a named thread. Otherwise the run starts afresh, like any stage."""
-    path = Checkpoints.file() if ticket.thread else None
-    with explaining(path), SqliteSaver.from_conn_string(str(path or ":memory:")) as saver:
-        try:
-            yield saver
-        finally:
-            if path:
+def checkpoints(ticket: Ticket) -> Iterator[BaseCheckpointSaver[str]]:
+    """A named thread lasts as long as its desk. Otherwise the run starts afresh, like any stage."""
+    if not ticket.thread:
+        yield InMemorySaver()
+    elif not ticket.desk.lasting:
+        yield _in_memory.setdefault(ticket.desk, InMemorySaver())
+    else:
+        path = Checkpoints.file()
+        with explaining(path), SqliteSaver.from_conn_string(str(path)) as saver:
+            try:
+                yield saver
+            finally:
                 Checkpoints().keep_latest(thread_id(ticket.user, ticket.thread))
 
 
