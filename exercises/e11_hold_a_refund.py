@@ -1,10 +1,10 @@
-"""Exercise 9: add a refund tool, from end to end.
+"""Exercise 11: hold a refund for approval.
 
-Write the tool and its schema; the check plugs them into stages 4 and 10. A refund sets an
-invoice's status to "refunded". The invoice must be this user's, paid, and at most $100.
-shared/tools.py has examples, and stage 3 has schemas.
+A refund sets an invoice's status to "refunded". Refuse it unless the invoice is this user's, and
+paid. Make one of up to LIMIT_DOLLARS at once. A larger one must wait for an administrator, and be
+made only when they approve. `reset_password` in shared/tools.py waits in the same way.
 
-    pytest exercises -k e09
+    pytest exercises -k e11
 """
 
 from shared import Ticket
@@ -18,6 +18,3 @@ def refund(ticket: Ticket, username: str, number: str) -> Result:
     """Refund one of a user's invoices, by its number."""
     ticket.desk.rows("UPDATE invoices SET status = 'refunded' WHERE number = ?", number)
     return Result("done", f"Invoice {number} was refunded.", "Anything goes.")
-
-
-SCHEMA = {"type": "function", "function": {"name": "refund"}}

@@ -1,4 +1,4 @@
-"""One answer to exercise 9."""
+"""One answer to exercise 11."""
 
 from shared import Ticket
 from shared.rules import Result, desk_tool
@@ -13,22 +13,8 @@ def refund(ticket: Ticket, username: str, number: str) -> Result:
     found = ticket.desk.rows(paid, number, username)
     if not found:
         return Result("refused", "You have no such paid invoice.", "Only a payment is refunded.")
-    rule = f"A refund is at most ${LIMIT_DOLLARS}."
-    if found[0]["dollars"] > LIMIT_DOLLARS:
-        return Result("refused", "A refund this large needs a person.", rule)
+    rule = f"A refund of over ${LIMIT_DOLLARS} waits for an administrator."
+    if found[0]["dollars"] > LIMIT_DOLLARS and not ticket.approved:
+        return Result("pending_approval", "A refund this large needs approval.", rule)
     ticket.desk.rows("UPDATE invoices SET status = 'refunded' WHERE number = ?", number)
     return Result("done", f"Invoice {number} was refunded.", rule)
-
-
-SCHEMA = {
-    "type": "function",
-    "function": {
-        "name": "refund",
-        "description": "Refund one of a user's invoices, by its number.",
-        "parameters": {
-            "type": "object",
-            "properties": {"username": {"type": "string"}, "number": {"type": "string"}},
-            "required": ["username", "number"],
-        },
-    },
-}
