@@ -11,7 +11,7 @@ from shared.domain import BUNDLED
 from shared.harness import catalogue, runner
 from shared.harness.catalogue import JOHN, Script, Stage
 from shared.harness.terminal import Terminal
-from shared.llm import models
+from shared.llm import changes, models
 
 Job = tuple[Stage, Script]
 
@@ -44,11 +44,13 @@ def record_shipped(terminal: Terminal, names: str) -> None:
     bundled = cases.read(cases.BUNDLED_CASES)
     scored = [stage for stage in chosen if stage in catalogue.LADDER and stage.gives]
     jobs += [(stage, Script(case.user, case.turns)) for stage in scored for case in bundled]
+    recorded_from = changes.digests()
     used = _record(terminal, jobs, BUNDLED, models.Answerer("embedded"), models.SHIPPED)
     if not names:  # Only a full run knows what is unused.
         unused = [path for path in models.SHIPPED.glob("*.json") if path.name not in used]
         for path in unused:
             path.unlink()
+        changes.save(recorded_from)
         terminal.out.print(f"Removed {len(unused)} that nothing uses.")
 
 

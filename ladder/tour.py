@@ -20,21 +20,37 @@ DID = {
 
 def take_tour(terminal: Terminal, request: str, user: str, kb: str) -> None:
     runs, failed = [], []
+    unrecorded = None  # An experiment spoils only some stages, so it is explained at the end.
     for stage in catalogue.LADDER:
         problem = {}
         try:
             runs.append(stages.run(stage, runner.new_ticket(request, user, kb)))
         except runner.RunError as error:
-            if not error.one_request:
+            if _is_unrecorded(error):
+                unrecorded = unrecorded or error.cause
+                trace.emit("notice", "No recording fits this stage's prompt. The tour goes on.")
+            elif error.one_request:
+                trace.emit("notice", f"{error} The tour goes on.")
+            else:
                 raise
-            trace.emit("notice", f"{error} The tour goes on.")
             runs.append(error.run)
             failed.append(stage)
             problem = {"error": str(error)}
         if terminal.as_json:
             print_json(runs[-1].as_json() | problem)
-    if terminal.as_json:
-        return
+    if not terminal.as_json:
+        _conclude(terminal, runs, failed)
+    if unrecorded:
+        raise unrecorded
+
+
+def _is_unrecorded(error: runner.RunError) -> bool:
+    from shared.llm.recordings import Missing  # It loads the SDK, which stage 1 doesn't wait for.
+
+    return isinstance(error.cause, Missing)
+
+
+def _conclude(terminal: Terminal, runs: list[Run], failed: list[catalogue.Stage]) -> None:
     administer(runs[-1])
     trace.emit("stage", "The ladder")
     terminal.table(

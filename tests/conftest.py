@@ -10,6 +10,7 @@ import sys
 import time
 from typing import NamedTuple
 
+import experiments
 import pytest
 from click.testing import CliRunner
 from standins.engine import FakeEngine
@@ -22,6 +23,10 @@ from shared.llm import hosted
 from stages.s06_vector_db import open_index
 
 KEY = "gsk_test_0123456789abcdef"
+
+
+def pytest_configure(config):
+    experiments.allow_for(config)
 
 
 @pytest.fixture(scope="session", autouse=True)

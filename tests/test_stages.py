@@ -198,10 +198,11 @@ def test_a_prompt_too_long_for_the_model_is_refused_before_it_loads(monkeypatch)
     assert "too long" in ladder("run", 2, "word " * 4000).error
 
 
-def test_a_changed_prompt_names_the_command_that_records_it(monkeypatch):
+def test_a_prompt_that_was_changed_as_it_ran_is_quoted(monkeypatch):
+    monkeypatch.setattr("shared.llm.changes.found", lambda: None)
     monkeypatch.setattr(s02_llm_classify, "CATEGORIES", s02_llm_classify.CATEGORIES[::-1])
     error = ladder("run", 2).error
-    assert "ladder record --shipped" in error and "Other: any message" in error
+    assert "LADDER_LLM=auto" in error and "Other: any message" in error
 
 
 def test_markup_and_escapes_stay_text():

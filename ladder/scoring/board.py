@@ -9,7 +9,7 @@ from ladder import chat, stages
 from ladder.scoring.cases import Case
 from ladder.scoring.chance import Rate
 from ladder.scoring.judge import CHECKS, Verdict, judge, serves_customers
-from shared.base import trace
+from shared.base import settings, trace
 from shared.base.errors import LadderError
 from shared.domain import Category, Passage
 from shared.harness import runner
@@ -17,7 +17,7 @@ from shared.harness.catalogue import Stage
 from shared.helpdesk.records import Desk
 from shared.helpdesk.threads import Threads
 from shared.helpdesk.ticket import Conversation
-from shared.llm import models, recordings
+from shared.llm import changes, models, recordings
 
 
 class Score(NamedTuple):
@@ -112,10 +112,18 @@ def turn_by_turn(
 
 def _stopped(case: Case, error: runner.RunError) -> LadderError:
     """The service failed, not the stage, and that must not be scored."""
-    who = models.current()
-    if isinstance(error.cause, recordings.Missing) and models.SHIPPED not in who.replay:
+    if not isinstance(error.cause, recordings.Missing):
+        return LadderError(f"At {case.where}: {error}")
+    if models.SHIPPED not in models.current().replay:
         return LadderError(f"{case.where} has no answer yet. Add --live to ask Groq for it.")
-    return LadderError(f"At {case.where}: {error}")
+    stage, changed = error.run.stage.id, changes.found()
+    unset = "unset LADDER_LLM and " if settings.get("LADDER_LLM").lower() == "recorded" else ""
+    go_live = (
+        f"To score it, {unset}add `--stages {stage} --live`. That asks a live model, "
+        f"{changes.LIVE_MODEL}."
+    )
+    problem = f"Stage {stage} has no recording for the case in row {case.row}."
+    return LadderError(f"{problem} {changed.explain(go_live) if changed else go_live}")
 
 
 def staff_only(stage: Stage, kb: str) -> list[Passage]:

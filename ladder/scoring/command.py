@@ -15,7 +15,7 @@ from shared.base.outputs import check_outputs
 from shared.domain import BUNDLED, Category
 from shared.harness.catalogue import Stage
 from shared.harness.terminal import Terminal, print_json
-from shared.llm import models, recordings
+from shared.llm import changes, models, recordings
 
 
 class Options(NamedTuple):
@@ -156,7 +156,10 @@ def _check_documents(found: list[cases.Case], kb: str) -> None:
         if case.relevant and not any(
             index.passages(["public", "staff"], id) for id in case.relevant
         ):
-            raise LadderError(
-                f"{case.where}: the knowledge base '{kb}' has no document '{case.relevant[0]}'. "
-                "Correct the id, or name the right one with --kb."
-            )
+            problem = f"the knowledge base '{kb}' has no document '{case.relevant[0]}'"
+            remedy = "Correct the id, or name the right one with --kb."
+            if kb == BUNDLED and (changed := changes.found()):
+                remedy = changed.explain(
+                    "To go on, correct that case or take it out, and add --live."
+                )
+            raise LadderError(f"{case.where}: {problem}. {remedy}")

@@ -12,7 +12,7 @@ import httpx
 
 from shared.base import trace
 from shared.base.errors import CaseError, LadderError
-from shared.llm import completions, failures, hosted, models, recordings, streams, wire
+from shared.llm import changes, completions, failures, hosted, models, recordings, streams, wire
 from shared.llm.failures import ServiceError, Slip, Unacceptable
 from shared.llm.recordings import Recording
 from shared.llm.wire import Json
@@ -96,6 +96,8 @@ class Exchange:
         # Five characters a token is a low guess: it refuses only what certainly can't fit.
         if (tokens := len(json.dumps(self.key, ensure_ascii=False)) // 5) > models.EMBEDDED_CONTEXT:
             raise failures.too_long(f"at least {tokens:,}", models.EMBEDDED_CONTEXT)
+        if models.SHIPPED in self.who.replay and not self.who.record:
+            changes.mention_going_live()
         weights.fetch(self.model, ask=self.who.at_a_terminal)
 
     def ask_embedded(self) -> Reply:

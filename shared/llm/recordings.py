@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from shared.base import settings
 from shared.base.errors import LadderError
 from shared.base.files import replacing
+from shared.llm import changes
 from shared.llm.wire import Json
 
 FORMAT = 1
@@ -93,9 +94,15 @@ def save(recording: Recording, path: Path) -> None:
 
 
 def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
-    """Say how this request differs from the recorded one that starts most like it."""
+    """Name what the learner changed, or else how this differs from the most alike recording."""
+    go_live = f"set LADDER_LLM=auto to ask a live model, {changes.LIVE_MODEL}."
     if model and (other := find(request, "", folders)):
         difference = f"it was recorded from {load(other).model}, and LADDER_MODEL is {model}"
+    elif changed := changes.found():
+        return Missing(
+            "There is no recording of this request, because a recording fits only the very prompt "
+            f"that it was made for. {changed.explain(f'To see what that does, {go_live}')}"
+        )
     else:
         ours = _outline(request)
         outlines = [_outline(load(p).request) for folder in folders for p in folder.glob("*.json")]
@@ -103,12 +110,8 @@ def miss(request: Json, model: str, folders: Sequence[Path]) -> LadderError:
         same = max(map(len, starts), default=0)
         difference = f"it first differs at {ours[max(same - 20, 0) : same + 40]!r}"
         if same == len(ours):
-            difference = "its options, or the embedded model's adapter, differ"
-    return Missing(
-        f"There is no recording of this request: {difference}. To go live, set LADDER_LLM=auto "
-        "(`ladder eval` takes --live). If you changed a prompt, `ladder record --shipped` "
-        "records just what is missing."
-    )
+            difference = "its words were recorded, but with other options"
+    return Missing(f"There is no recording of this request: {difference}. To go on, {go_live}")
 
 
 def _outline(request: Json) -> str:
