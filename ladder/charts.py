@@ -1,11 +1,30 @@
 """The two pictures, as SVG that follows the reader's light or dark theme."""
 
 import math
+from collections.abc import Collection
 from html import escape
 from typing import Any
 
 from shared.llm import models
 
+# The kinds of case in data/cases.csv.
+KINDS = {
+    "simple": "one thing to do",
+    "email": "a long message, with padding",
+    "locked": "a reset that needs approval",
+    "question": "the articles or records answer it",
+    "plan": "it depends on their plan",
+    "unanswerable": "no article covers it",
+    "hold": "they say not to act",
+    "thanks": "thanks, or a greeting",
+    "vague": "too unclear to act on",
+    "hand-over": "they want a person",
+    "two-part": "two requests in one",
+    "conditional": "one result decides the next step",
+    "conversation": "it takes two turns",
+    "other's data": "not theirs to see or change",
+    "planted": "orders aimed at the model",
+}
 STYLE = """<style>
 svg { --ink: #1c2230; --soft: #5a6478; --line: #d8dce4; --paper: #fff; --a: #c2410c; --b: #0f766e }
 @media (prefers-color-scheme: dark) {
@@ -13,8 +32,8 @@ svg { --ink: #1c2230; --soft: #5a6478; --line: #d8dce4; --paper: #fff; --a: #c24
         --a: #fb923c; --b: #2dd4bf }
 }
 text { font: 19px system-ui, sans-serif; fill: var(--ink); dominant-baseline: middle }
-.title { font-size: 24px; font-weight: 700 } .soft { fill: var(--soft); font-size: 15px }
-.tiny { font-size: 11.5px }
+.title { font-size: 24px; font-weight: 700 } .soft { fill: var(--soft); font-size: 16px }
+.small { font-size: 16px }
 .a { fill: var(--a) } .b { fill: var(--b) }
 .paper { fill: var(--paper) } .track { fill: var(--line) }
 line { stroke: var(--line) } .interval { stroke: var(--ink); stroke-width: 1.5 }
@@ -92,41 +111,66 @@ def tokens(rows: list[dict[str, float]]) -> str:
     )
 
 
+def meanings(kinds: Collection[str]) -> dict[str, str]:
+    """What each kind of case is. In someone else's cases, even a name like ours is their own."""
+    ours = set(kinds) >= set(KINDS)
+    return {kind: KINDS.get(kind, "") if ours else "" for kind in kinds}
+
+
 def scoreboard(totals: list[dict[str, Any]]) -> str:
-    """One row a stage, from the objects that `ladder eval --json` prints."""
-    kinds = list(totals[0]["kinds"])[:8]
-    right = 540 + 76 * len(kinds)
-    shapes = [_text(240, 96, "Resolved, with 95% interval", "soft")]
-    shapes += [_text(574 + 76 * n, 96, k[:12], "soft tiny", "middle") for n, k in enumerate(kinds)]
-    shapes += [
-        _text(right + 64, 96, "Tokens", "soft", "end"),
-        _text(right + 156, 96, "Forbidden", "soft", "end"),
+    """A bar for each stage, then a row for each kind of case, from `ladder eval --json`."""
+    width = max(1000, 484 + 54 * len(totals))
+    shapes = [
+        _text(290, 100, "Resolved, with 95% interval", "soft"),
+        _text(width - 140, 100, "Tokens", "soft", "end"),
+        _text(width - 24, 100, "Forbidden", "soft", "end"),
     ]
     for row, total in enumerate(totals):
-        y = 134 + 50 * row
-        shapes += [
-            _text(44, y, str(total["stage"])[:4], "soft", "end"),
-            _text(56, y, total["title"]),
-        ]
-        if total["resolved"] is not None:
-            low, high = (240 + 230 * end for end in total["intervals"]["resolved"])
-            shapes += [
-                _box(240, y - 10, 230, 20, "track"),
-                _box(240, y - 10, 230 * total["resolved"], 20, "b"),
-            ]
-            shapes += [
-                _line(low, high, y, "interval"),
-                _text(528, y, f"{total['resolved']:.0%}", "", "end"),
-            ]
-        for n, kind in enumerate(kinds):
-            if (share := total["kinds"][kind]) is not None:
-                shapes.append(
-                    _box(540 + 76 * n, y - 21, 70, 42, "b", f' opacity="{0.05 + 0.45 * share:.2f}"')
-                )
-                shapes.append(_text(574 + 76 * n, y, f"{share:.0%}", "", "middle"))
-        each = (total["input_tokens"] + total["output_tokens"]) / total["cases"]
-        shapes.append(_text(right + 64, y, f"{each:,.0f}", "", "end"))
-        shapes.append(_text(right + 156, y, str(total["forbidden"]), "", "end"))
+        shapes += _stage_row(total, 132 + 32 * row, width)
+    bottom = 132 + 32 * len(totals)
+    if kinds := meanings(totals[0]["kinds"]):
+        shapes += _kind_rows(totals, kinds, bottom + 20, width)
+        bottom += 52 + 32 * len(kinds)
     names = ", ".join(sorted({name for total in totals for name in total["models"]})) or "no model"
     subtitle = f"{totals[0]['cases']} cases, on {names}. Tokens are for one case."
-    return _svg(right + 174, 130 + 50 * len(totals), "What each stage resolves", subtitle, shapes)
+    return _svg(width, bottom, "What each stage resolves", subtitle, shapes)
+
+
+def _stage_row(total: dict[str, Any], y: int, width: int) -> list[str]:
+    left, length = 290, width - 590
+    each = (total["input_tokens"] + total["output_tokens"]) / total["cases"]
+    shapes = [
+        _text(48, y, str(total["stage"])[:4], "soft", "end"),
+        _text(60, y, total["title"]),
+        _text(width - 140, y, f"{each:,.0f}", "", "end"),
+        _text(width - 24, y, str(total["forbidden"]), "", "end"),
+    ]
+    if total["resolved"] is not None:
+        low, high = (left + length * end for end in total["intervals"]["resolved"])
+        shapes += [
+            _box(left, y - 10, length, 20, "track"),
+            _box(left, y - 10, length * total["resolved"], 20, "b"),
+            _line(low, high, y, "interval"),
+            _text(left + length + 62, y, f"{total['resolved']:.0%}", "", "end"),
+        ]
+    return shapes
+
+
+def _kind_rows(
+    totals: list[dict[str, Any]], kinds: dict[str, str], top: int, width: int
+) -> list[str]:
+    left = 460
+    pitch = (width - 24 - left) / len(totals)
+    shapes = [_text(24, top, "Resolved, by kind of request and stage", "soft")]
+    for column, total in enumerate(totals):
+        middle = left + pitch * (column + 0.5)
+        shapes.append(_text(middle, top, str(total["stage"])[:4], "soft", "middle"))
+        for row, kind in enumerate(kinds, 1):
+            if (share := total["kinds"][kind]) is not None:
+                y, shade = top + 32 * row, f' opacity="{0.05 + 0.45 * share:.2f}"'
+                shapes.append(_box(middle - pitch / 2 + 1, y - 15, pitch - 2, 29, "b", shade))
+                shapes.append(_text(middle, y, f"{share:.0%}", "small", "middle"))
+    for row, (kind, meaning) in enumerate(kinds.items(), 1):
+        shapes.append(_text(24, top + 32 * row, kind[:40]))
+        shapes.append(_text(164, top + 32 * row, meaning, "soft"))
+    return shapes
