@@ -3,7 +3,10 @@
 import hashlib
 import logging
 import tomllib
+from collections import Counter
+from contextvars import copy_context
 from pathlib import Path
+from typing import Any
 
 from shared.base import settings, trace
 from shared.base.errors import LadderError
@@ -38,8 +41,30 @@ def _fetch(repository: str, revision: str | None, names: list[str]) -> Path:
     from huggingface_hub import hf_hub_download
 
     # One at a time, in this thread, so that Ctrl-C stops it at once.
-    paths = [hf_hub_download(repository, name, revision=revision) for name in names]
+    paths = [
+        hf_hub_download(repository, name, revision=revision, tqdm_class=_traced_bar(name))
+        for name in names
+    ]
     return Path(paths[0]).parents[names[0].count("/")]
+
+
+def _traced_bar(name: str) -> Any:
+    """The hub's own progress bar. Where that isn't drawn, the progress goes to the trace."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    context = copy_context()  # The hub may report from a thread of its own.
+    counted = Counter[int]()  # It may keep two bars: the bytes received, and the bytes written.
+
+    class Bar(tqdm):
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            if self.disable and self.total:
+                counted[id(self)] += int(n or 0)
+                done = min(max(counted.values()), self.total)
+                text = f"downloading {name}: {done / 1e6:,.0f} of {self.total / 1e6:,.0f} MB"
+                context.copy().run(trace.emit, "waiting", text, quiet=True, share=done / self.total)
+
+    return Bar
 
 
 def _same_files_from_main(repository: str, names: list[str]) -> Path:

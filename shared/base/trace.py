@@ -97,4 +97,5 @@ def found(query: str, passages: list[AnyHit], distances: bool = False) -> list[A
 def progress(task: str, done: int, total: int, step: int = 1) -> None:
     """Report a long job. A log, unlike a terminal, gets a line only for each tenth of it."""
     quiet = done * 10 // total == (done - step) * 10 // total
-    emit("waiting", f"{task}: {done:,} of {total:,}", quiet=quiet, progress=True)
+    text = f"{task}: {done:,} of {total:,}"
+    emit("waiting", text, quiet=quiet, progress=True, share=done / total)

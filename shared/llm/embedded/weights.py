@@ -23,6 +23,16 @@ def path_of(model: str) -> Path:
     return settings.cache_folder() / model.replace("/", "--") if on_hub else local
 
 
+def download_needed(model: str) -> str:
+    """What `fetch` would download, as a sentence. It is empty if there is nothing."""
+    path = path_of(model)
+    if path.is_file() or path.parent != settings.cache_folder():
+        return ""
+    weights = models.CONVERTIBLE.get(model)
+    size = f"a {weights.gigabytes} GB download" if weights else "a download, often of some GB"
+    return f"This needs the embedded model, {model}: {size} from huggingface.co, once."
+
+
 def fetch(model: str, ask: bool) -> Path:
     """The model's file. Another process doing the same is waited for, and Ctrl-C is safe."""
     path = path_of(model)
@@ -30,11 +40,7 @@ def fetch(model: str, ask: bool) -> Path:
         return path
     if path.parent != settings.cache_folder():
         raise LadderError(f"There is no file {path}. Check LADDER_MODEL.")
-    weights = models.CONVERTIBLE.get(model)
-    size = f"a {weights.gigabytes} GB download" if weights else "a download, often of some GB"
-    trace.emit(
-        "notice", f"This needs the embedded model, {model}: {size} from huggingface.co, once."
-    )
+    trace.emit("notice", download_needed(model))
     if ask:
         _consent()
     with holding(FileLock(f"{path}.lock"), "fetching the model"):
