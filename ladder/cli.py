@@ -200,11 +200,12 @@ def tokens(svg: Path | None, as_json: bool) -> None:
 @click.option("--export", type=FILE, metavar="DIR", help="Write the tour as a static site.")
 def present(port: int, no_browser: bool, export: Path | None) -> None:
     """Serve a page for a projector."""
-    from ladder.present import content, server
+    from ladder.present import server
+    from ladder.present.export import write_site
 
     with screen() as terminal:
         if export:
-            terminal.result(None, f"Open {content.export(export)} in a browser.")
+            terminal.result(None, f"Open {write_site(export)} in a browser.")
             return
         listener = server.listen(port)
     server.serve(listener, browser=not no_browser)

@@ -1,25 +1,28 @@
 """The page's server. It listens on loopback, and answers its own page alone."""
 
 import asyncio
-import json
+import signal
 import socket
 import threading
-import traceback
 import webbrowser
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
+from pydantic import BaseModel, ValidationError
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from ladder import loopback, stages
-from ladder.present import content
-from shared.base import settings
+from ladder import loopback
+from ladder.present import content, loading
+from ladder.present.download import Download
+from ladder.present.jobs import Job, Json
+from ladder.present.runs import Asked, StageRun
+from ladder.present.scoreboard import Scoreboard
 from shared.base.errors import LadderError
-from shared.harness import catalogue
 from shared.llm import models
 
 POLICY = {
@@ -27,65 +30,117 @@ POLICY = {
     "Cache-Control": "no-store",
 }
 MAX_BODY_BYTES = 200_000
-worker = ThreadPoolExecutor(1)  # One run at a time: there is one model.
+MAX_KEPT = 300
+POLL_SECONDS = 0.03
+kept: dict[Asked | str, Job] = {}  # Only the event loop's thread touches it.
+
+
+class Order(BaseModel, strict=True):
+    """The body of every POST. It names a job, and may say what to do with it."""
+
+    job: Literal["run", "scoreboard", "download"] = "run"
+    stage: str = ""
+    request: str = ""
+    user: str = ""
+    mode: Literal[models.MODES] = "recorded"  # type: ignore[valid-type]
+    # Only looking is safe for any link to do: it asks no live model, and downloads nothing.
+    only_look: bool = False
+    number: int = 0  # Of the held call to approve or deny.
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(self.stage, self.request, self.user, self.mode)
+
+    @property
+    def key(self) -> Asked | str:
+        return self.asked if self.job == "run" else self.job
 
 
 async def file(request: Request) -> Response:
     name = request.path_params.get("name", "index.html")
-    if name in content.FILES:
-        return FileResponse(content.SITE / name, headers=POLICY)
     if name == "course.js":
         return Response(content.script(content.course(live=True)), 200, POLICY, "text/javascript")
-    if name not in ("tokens.svg", "scoreboard.svg"):
-        return PlainTextResponse("There is no such file.", 404)
-    try:
-        svg = await asyncio.wrap_future(worker.submit(content.chart, name.removesuffix(".svg")))
-    except LadderError as error:
-        return PlainTextResponse(str(error), 503)
-    return Response(svg, media_type="image/svg+xml")
+    if name not in content.FILES:
+        raise HTTPException(404, "There is no such file.")
+    return FileResponse(content.FILES[name], headers=POLICY)
 
 
 async def run(request: Request) -> Response:
+    """Start a job, or look at the one that is kept, and report on it until it ends."""
+    order = await _order(request)
+    if not (job := _job_for(order)):
+        return Response(status_code=204)
+    return StreamingResponse(_changes(job), media_type="application/x-ndjson")
+
+
+async def stop(request: Request) -> Response:
+    if job := kept.get((await _order(request)).key):
+        job.stop()
+    return Response(status_code=204)
+
+
+async def decide(request: Request) -> Response:
+    order = await _order(request)
+    job = kept.get(order.key)
+    if not isinstance(job, StageRun) or job.state == "running":
+        raise HTTPException(409, "That run has nothing waiting for approval.")
     try:
-        asked = json.loads(await loopback.body_of(request, MAX_BODY_BYTES))
-        stage, text, user, mode = (str(asked[k]) for k in ("stage", "request", "user", "mode"))
-        who = content.answerer(models.MODES[models.MODES.index(mode)])
+        await asyncio.to_thread(job.decide, order.number, request.url.path == "/approve")
+    except LadderError as error:
+        raise HTTPException(409, str(error)) from error
+    return Response(status_code=204)
+
+
+async def _order(request: Request) -> Order:
+    try:
+        return Order.model_validate_json(await loopback.body_of(request, MAX_BODY_BYTES))
     except loopback.TooLong:
-        return PlainTextResponse("The request is too long. Shorten it.", 413)
-    except (ValueError, KeyError, TypeError):
-        return PlainTextResponse("Send JSON with a stage, a request, a user and a mode.", 400)
-    loop, left = asyncio.get_running_loop(), threading.Event()
-    events: asyncio.Queue[content.Json | None] = asyncio.Queue()
+        raise HTTPException(413, "The request is too long. Shorten it.") from None
+    except ValidationError:
+        raise HTTPException(400, "Send JSON with a stage, a request, a user and a mode.") from None
 
-    def send(event: content.Json | None) -> None:
-        if left.is_set():  # The presenter has moved on, so don't keep the next run waiting.
-            raise LadderError("The page stopped listening.")
-        loop.call_soon_threadsafe(events.put_nowait, event)
 
-    def work() -> None:
-        try:
-            content.play(stage, text, user, who, send)
-        except Exception as error:  # A mistake in an edited stage must not leave the page waiting.
-            if not left.is_set():
-                traceback.print_exc()
-            send({"kind": "error", "text": f"The stage crashed: {error!r}", "details": []})
-        send(None)
+def _job_for(order: Order) -> Job | None:
+    job = kept.get(order.key)
+    if order.job == "download":
+        if job and job.state == "running":
+            return job
+        return None if order.only_look else _keep(order, Download())
+    if job and order.only_look and job.state != "undownloaded":  # The model may be here by now.
+        return job
+    if order.job == "scoreboard":
+        return _keep(order, Scoreboard())
+    return _keep(order, StageRun(order.asked, may_ask=not order.only_look))
 
-    async def lines() -> AsyncIterator[str]:
-        worker.submit(work)
-        try:
-            while event := await events.get():
-                yield settings.redact(json.dumps(event)) + "\n"
-        finally:
-            left.set()
 
-    return StreamingResponse(lines(), media_type="application/x-ndjson")
+def _keep(order: Order, job: Job) -> Job:
+    if earlier := kept.pop(order.key, None):
+        earlier.stop()
+    ended = [key for key, other in kept.items() if other.state != "running"]
+    for key in ended[:-MAX_KEPT]:
+        del kept[key]
+    kept[order.key] = job
+    job.start()
+    return job
+
+
+async def _changes(job: Job) -> AsyncIterator[str]:
+    """A line of JSON whenever the job changes, with only the fields that did."""
+    sent: Json = {}
+    while True:
+        now = job.as_json()
+        if changed := [field for field in now.items() if field not in sent.items()]:
+            yield content.encoded(dict(changed)) + "\n"
+        if now["state"] != "running":
+            return
+        sent = now
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def application(port: int) -> ASGIApp:
-    app = Starlette(
-        routes=[Route("/", file), Route("/run", run, methods=["POST"]), Route("/{name}", file)]
-    )
+    actions = {"/run": run, "/stop": stop, "/approve": decide, "/deny": decide}
+    routes = [Route(path, action, methods=["POST"]) for path, action in actions.items()]
+    app = Starlette(routes=[*routes, Route("/", file), Route("/{name}", file)])
     refusal = "This server answers its own page only."
     return loopback.guarded(app, port, lambda: PlainTextResponse(refusal, 403))
 
@@ -96,12 +151,15 @@ def listen(port: int) -> socket.socket:
 
 
 def serve(listener: socket.socket, browser: bool) -> None:
+    # Nothing here needs saving, so Ctrl-C ends the process, whatever its threads are doing.
+    # Uvicorn would wait for them, but leaves signals alone outside the main thread.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     port = listener.getsockname()[1]
-    print(f"Presenting at http://127.0.0.1:{port}/ (Ctrl-C stops it)", flush=True)
-    for stage in catalogue.LADDER:  # Load the libraries while the browser starts.
-        worker.submit(stages.handler, stage)
+    server = threading.Thread(target=loopback.run, args=[application(port), listener])
+    server.start()
+    address = f"http://127.0.0.1:{port}/"
+    print(f"Presenting at {address} (Ctrl-C stops it)", flush=True)
     if browser:
-        threading.Thread(
-            target=webbrowser.open, args=[f"http://127.0.0.1:{port}/"], daemon=True
-        ).start()
-    loopback.run(application(port), listener)
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    loading.warm_up()
+    server.join()
