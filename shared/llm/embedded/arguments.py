@@ -10,6 +10,7 @@ NAMES_AN_IDENTIFIER = re.compile(
     r"(?:^|_)(?:u?u?ids?|skus?|ref|reference|token|emails?|user_?name|serial)$|_(?:number|no)s?$"
 )
 LOOKS_LIKE_ONE = re.compile(r"#?[A-Za-z]+[-_]?\d{3,}[\w-]*|\d+[A-Z]+\d{3,}\w*|\S+@\S+\.\w+\.?")
+NAMED = re.compile(r"\b(?:From:|called|named|(?:sender|user|username)(?: is)?) ([a-z][\w-]+)")
 FILLERS = ("", "all", "any", "none", "null", "n/a", "unknown", "default")
 
 
@@ -52,6 +53,7 @@ class Sources:
 
     def tidied(self, values: Json) -> Json:
         """Without optional arguments that were only filled in, so the tool's defaults apply."""
+        values = values | {name: self._unpadded(values[name]) for name in self.made_up(values)}
         padding = set(self.made_up(values))
         padding |= {n for n, v in values.items() if v in FILLERS and not self._has(v)}
         return {
@@ -59,6 +61,13 @@ class Sources:
             for name, value in values.items()
             if name in self.required or name not in padding
         }
+
+    def _unpadded(self, value: Any) -> Any:
+        """Told that the sender is kim, the model writes kim_lee, from her signature."""
+        for name in NAMED.findall(self.said) if isinstance(value, str) else []:
+            if re.fullmatch(rf"(?i){re.escape(name)}[ _.-][^@]+", value):
+                return name
+        return value
 
     def _has(self, value: object) -> bool:
         """As whole words, however they are spaced or punctuated."""

@@ -1,55 +1,68 @@
 """Whether a text answers a question. Asked outright, the small model always says that it does.
 
-It tells the difference when it first names the topic, after worked examples.
+It tells the difference when it first names the topic and quotes the text, after worked examples.
 """
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 from shared.llm.wire import Json
 
-TASK = "Name the topic of the question, and say whether the text covers it."
+TASK = (
+    "Name the topic of the question, copy what the text says about it, and say whether that "
+    "answers it. A no is an answer too."
+)
+# Each is a text, a question and what the model should make of them.
 EXAMPLES = [
     (
-        "Parking is free for two hours.",
-        "Must I pay to leave my car?",
-        "the cost of parking (covered)",
+        "Parking is free. Bicycles go in the yard.",
+        "Is there a charge for leaving my car?",
+        "a parking charge. Says: Parking is free (answered)",
     ),
-    ("Parking is free for two hours.", "Can I charge an electric car?", "car charging (missing)"),
     (
-        "Lockers take a $1 coin, and are emptied each night.",
-        "Do the lockers have a USB socket?",
-        "USB sockets (missing)",
+        "Parking is free for two hours.",
+        "Can I charge an electric car?",
+        "car charging. Says: nothing (missing)",
     ),
     (
         "We lend books and maps. We don't lend films.",
         "Can I borrow a DVD?",
-        "lending films (covered)",
+        "lending films. Says: We don't lend films (answered)",
     ),
     (
-        "Pupils and over-65s join for half price.",
-        "Is there a family rate?",
-        "a family rate (missing)",
+        "Fines are paid at the desk, in cash or by card.",
+        "Can I pay a fine in instalments?",
+        "instalments. Says: nothing (missing)",
     ),
     (
         "Mislaid cards are replaced at the desk.",
         "How do I get a new pass?",
-        "replacing a card (covered)",
-    ),
-    (
-        "Rooms are for members aged 16 or over.",
-        "Could my son of 12 book one?",
-        "the age for rooms (covered)",
+        "a new card. Says: replaced at the desk (answered)",
     ),
     (
         "We open at 9. Gold members may stay late.",
         "How many guests can Gold members bring?",
-        "guests (missing)",
+        "guests. Says: nothing (missing)",
+    ),
+    (
+        "Rooms are for members aged 16 or over.",
+        "Could my son of 12 book one?",
+        "the age for rooms. Says: aged 16 or over (answered)",
+    ),
+    (
+        "The gate opens with your card. Keep the spare key safe.",
+        "Can I open the gate with my fingerprint?",
+        "fingerprints. Says: nothing (missing)",
+    ),
+    (
+        "The van calls from May to July. Cards never run out.",
+        "Does the van come in winter?",
+        "when the van comes. Says: from May to July (answered)",
     ),
 ]
-# It leans towards "missing" when the question is in other words than the text.
-POSSIBLY, SURELY = 0.15, 0.6
+NO_RESULTS = re.compile(r"(?i)\W*((nothing|no \w+)( \w+)? (found|matched))?\W*")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
 # A reply's first field, when it says whether the given text holds the answer.
 SUCH_A_FIELD = re.compile(
@@ -57,13 +70,23 @@ SUCH_A_FIELD = re.compile(
 )
 
 
-def chance(ask: Callable[[Prompt, int], Text], text: str, question: str) -> float:
+class Verdict(NamedTuple):
+    answered: bool
+    quote: str
+
+
+def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdict:
+    if NO_RESULTS.fullmatch(text):
+        return Verdict(False, "")
     turns = [("user", f"Text: {text}\nQuestion: {question}")]
-    naming = Prompt(turns, examples(), "Topic:", grammar=r'root ::= [^(\n]{3,60} " ("')
-    begun = "Topic:" + ask(naming, 40).text
-    weighing = Prompt(turns, examples(), begun, weigh=["covered", "missing"])
-    covered, missing = map(float, ask(weighing, 1).text.split())
-    return covered / (covered + missing or 1)
+    grammar = r'root ::= [^(.\n]{3,60} ". Says: " [^(\n]{2,120} " ("'
+    begun = "Topic:" + ask(Prompt(turns, examples(), "Topic:", grammar=grammar), 70).text
+    quote = begun.partition("Says: ")[2]
+    if quote.startswith("nothing"):
+        return Verdict(False, "")
+    weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
+    answered, missing = map(float, ask(weighing, 1).text.split())
+    return Verdict(answered > missing, quote)
 
 
 def field_in(shape: Json | None) -> str:

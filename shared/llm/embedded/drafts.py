@@ -70,6 +70,10 @@ class Drafting:
         self.steps.append(finished(writing))
         return self.steps[-1]
 
+    def chance_of_a_call(self) -> float:
+        """That the model, left to itself, would begin with a call and not with words."""
+        return float(self.ask(self.prompt(weigh=[CALL]), limit=1).text)
+
     def words(self, prompt: Prompt) -> Generator[str, None, str]:
         """Whatever the model says before it ends its turn or begins a call."""
         theirs = self.body.get("stop") or []
@@ -88,7 +92,7 @@ class Drafting:
         text, question = coverage.text_and_question(self.progress.request)
         if not (shape and text and (field := coverage.field_in(shape))):
             return shape
-        answered = coverage.chance(self.ask, text, question) >= coverage.POSSIBLY
+        answered = coverage.judge(self.ask, text, question).answered
         fields = {name: _bounded(schema) for name, schema in shape["properties"].items()}
         return shape | {"properties": fields | {field: {"const": answered}}}
 

@@ -7,14 +7,16 @@ from shared.llm.embedded import coverage, tool_kinds, wishes
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_format import inert, turns_of
-from shared.llm.embedded.wishes import QUESTION, VAGUE, Wish
+from shared.llm.embedded.wishes import QUESTION, UNCLEAR, WAIT, Wish
 from shared.llm.wire import Json, text_of
 
-DONT_KNOW = "I don't know."
+DONT_KNOW = "I'm sorry, I don't know the answer to that."
 # How a reply is begun for the model, so that it asks, or applies a rule to the one who asks.
-ASK_BACK, YOU_ARE = "Could you tell me", "You are"
+ASK_BACK, AGREED, YOU_ARE = "Could you tell me", "Understood,", "You are on the {}"
 FIRST_PERSON = re.compile(r"(?i)\b(I|my|our|ours|mine|we|us)\b")
-HOW_TO = re.compile(r"(?i)(how|where) (do|can) ")
+A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
+FOR_SOME = re.compile(rf"[A-Z]\w+ (?:customers|members|users|accounts)\b|the {A_PLAN.pattern}")
+HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 QUEUED = re.compile(r"(?i)queued\b")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
@@ -48,6 +50,16 @@ EXAMPLES = [
         "Results:\nRefused. Members may see only their own loans.\n\nMessage: List Jo's loans",
         "I can't do that, because members may see only their own loans.",
     ),
+    (
+        "Results:\n[fines] Paying: Pay at the desk, by card. We don't take cash.\n\n"
+        "Message: can i pay in coins or does it have to be a card",
+        "We don't take cash, so please pay by card at the desk.",
+    ),
+    (
+        "Results:\n[loans] Limits: Silver members may borrow 4 books. Gold adds 8 more, and maps."
+        "\n\nAbout them:\nMember ann: Gold, 1 loan.\n\nMessage: Am I allowed to take out a map?",
+        "You are a Gold member, so yes: Gold includes maps.",
+    ),
     ("Message: Great, ta", "You're welcome!"),
     (
         "Results:\n[returns] Returns: Books can be left in the box by the door. Open its flap and "
@@ -64,23 +76,28 @@ class Reply:
         searches = tool_kinds.names(list(filter(tool_kinds.searches, step.tools)))
         self.searched = [done for done in self.calls if done.name in searches]
         self.found = [done.result for done in self.searched]
-        self.about_them = self.facts_that_matter()
+        self.about_them = [text_of(m) for m in self.messages[1:] if m["role"] == "system"]
 
     def write(self) -> Generator[str, None, str]:
         self.step.note = ""
         if self.step.lacking and not self.found:
             return (yield from self.step.excuse())
-        results = [done.result for done in self.calls]
-        if self.found and not self.is_answered():
-            results = [result for result in results if result not in self.found]
-            if not results:
-                yield DONT_KNOW
-                return DONT_KNOW
-            results.append(UNKNOWN.format(self.asked()))
+        results, quote = [done.result for done in self.calls], ""
+        if self.found:
+            is_answered, quote = self.coverage()
+            if not is_answered:
+                results = [result for result in results if result not in self.found]
+                if not results:
+                    yield DONT_KNOW
+                    return DONT_KNOW
+                results.append(UNKNOWN.format(self.asked()))
+        if not self.turns_on_them(quote):
+            self.about_them = []  # Or they would be recited.
         begun = self.beginning()
         yield begun
         prompt = self.prompt(results + self.left_undone, begun)
-        text = begun + (yield from self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
+        prompt = prompt._replace(hopeless=self.has_said_it_all)
+        text = begun + (yield from self.step.words(prompt))
         return text if text.strip() else (yield from self.step.excuse())
 
     def has_said_it_all(self, so_far: str) -> bool:
@@ -101,29 +118,49 @@ class Reply:
         """What the searches were for."""
         return " ".join(str(value) for done in self.searched for value in done.values.values())
 
-    def is_answered(self) -> bool:
-        text = "\n".join([*self.about_them, *self.found])
-        return coverage.chance(self.step.ask, text, self.asked()) >= coverage.POSSIBLY
+    def coverage(self) -> coverage.Verdict:
+        facts = self.about_them if _words(self.about_them) & _words([self.asked()]) else []
+        return coverage.judge(self.step.ask, "\n".join([*facts, *self.found]), self.asked())
 
-    def facts_that_matter(self) -> list[str]:
-        """Later system messages, if a question turns on them. Otherwise they would be recited."""
-        facts = [text_of(message) for message in self.messages[1:] if message["role"] == "system"]
+    def turns_on_them(self, quote: str) -> bool:
+        """Whether a question's answer depends on what later system messages say of the asker."""
         if not self.found:
-            return facts if self.wanted(QUESTION) else []
-        asked = " ".join(filter(FIRST_PERSON.search, self.wanted(QUESTION)))
-        turns_on_them = _words(facts) & (_words([asked]) | (_words(self.found) - {"account"}))
-        return facts if asked and turns_on_them and not HOW_TO.match(asked) else []
+            return bool(self.wanted(QUESTION)) and not self.calls
+        asked, message = " ".join(self.wanted(QUESTION)), self.message()
+        if not (asked and FIRST_PERSON.search(f"{asked} {message}")) or HOW_TO.search(message):
+            return False
+        shares_a_word = _words(self.about_them) & _words([asked])
+        return bool(shares_a_word or self.their_plan_is_named() or FOR_SOME.search(quote))
+
+    def their_plan(self) -> re.Match[str] | None:
+        return A_PLAN.search(" ".join(self.about_them))
+
+    def their_plan_is_named(self) -> bool:
+        plan = self.their_plan()
+        return plan is not None and plan[1] in " ".join(self.found)
 
     def beginning(self) -> str:
-        if self.wanted(VAGUE) and not self.calls:
+        if self.wanted(UNCLEAR) and not self.calls:
             return ASK_BACK
-        return YOU_ARE if self.about_them and self.found and len(self.wished) == 1 else ""
+        if self.wanted(WAIT) and not (self.calls or self.wanted(QUESTION)):
+            return AGREED
+        if not ((plan := self.their_plan()) and self.found and len(self.wished) == 1):
+            return ""
+        # Left free, the model gives them whichever plan the article is about. And until it has
+        # itself said that a thing is for others, it tells them yes.
+        you_are = YOU_ARE.format(plan[0])
+        rules = list(filter(FOR_SOME.search, re.split(r"(?<=[.:])\s+", "\n".join(self.found))))
+        return f"{rules[0]} {you_are}, so" if rules and not self.their_plan_is_named() else you_are
+
+    def message(self) -> str:
+        """Their own words, unless the model would get lost in them, or promise what must wait."""
+        message = wishes.their_own_words(self.step.progress.request)
+        if len(message) > wishes.LONG_MESSAGE or (self.wanted(WAIT) and not self.calls):
+            return " ".join(wish.text for wish in self.wished)
+        return message
 
     def prompt(self, results: list[str], begun: str) -> Prompt:
-        progress = self.step.progress
-        message = wishes.their_own_words(progress.request)
-        if len(message) > wishes.LONG_MESSAGE:
-            message = " ".join(wish.text for wish in self.wished)
+        progress, message = self.step.progress, self.message()
         if self.calls and all(QUEUED.match(done.result) for done in self.calls):
             message = "Is that all?"  # Nothing has happened yet, so there is nothing to report.
             results = list(dict.fromkeys(results))

@@ -36,10 +36,14 @@ def searches(tool: Json) -> bool:
     return needs(tool) in (["query"], ["question"], ["q"]) and "search" in str(_texts(tool)).lower()
 
 
-def remedies(tools: list[Json]) -> list[Json]:
-    """Those that could put something right. Reading about it, as a search does, won't."""
-    reading = [t for t in tools if searches(t) or t["name"].lower().startswith("read")]
-    return [tool for tool in tools if tool not in reading] or tools
+def reads_on(tool: Json) -> bool:
+    """It gives the whole of a text that a search gives a part of."""
+    return bool(re.fullmatch("read (article|document|page)", " ".join(words_of_its_name(tool))))
+
+
+def doers(tools: list[Json]) -> list[Json]:
+    """Those that do or fetch something, as against searching or reading about it."""
+    return [tool for tool in tools if not (searches(tool) or reads_on(tool))]
 
 
 def for_the_gist(tool: Json) -> str:

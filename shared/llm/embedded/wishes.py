@@ -1,94 +1,39 @@
-"""What a person's message wants, a line for each thing, before any tool is considered.
+"""What a person's message wants, a line for each thing, and the tool that is meant for it.
 
-Shown tools and a real message, the small model acts on thanks, on questions and on "not yet", and
-drops second parts. It sorts the message far better when that is its only task, after worked
-examples. They are about a lending library.
+In its own tool format, the small model acts on thanks, on questions and on "not yet", and drops
+second parts. It sorts a message far better when that is its only task, after worked examples.
 """
 
+import json
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from shared.llm.embedded import tool_kinds
-from shared.llm.embedded.prompts import Prompt, Turn, worked
+from shared.llm.embedded import tool_kinds, wish_examples
+from shared.llm.embedded.prompts import Turn, worked
 from shared.llm.wire import Json
 
 REQUEST, PROBLEM, QUESTION, CONDITIONAL = "request", "problem", "question", "conditional"
-NOTHING, VAGUE = "nothing", "vague"
+WAIT, THANKS, UNCLEAR = "wait", "thanks", "unclear"
+NO_TOOL = "none"
 TASK = f"""\
-Restate what the sender of a message wants now, a line for each thing, and then label the line.
+List what the sender of a message wants now, a line for each thing, with the tool for it or none.
 {REQUEST}: they want something done or sent.
-{PROBLEM}: something has gone wrong for them.
+{PROBLEM}: something is broken, slow or wrong for them.
 {QUESTION}: they only want to know something.
-{CONDITIONAL}: they want it done only if something is so. Start the line with If.
-{NOTHING}: a greeting, thanks, or something that is not to be done, or not yet."""
-EXAMPLES = [
-    ("pls renew my loan of Emma", "Renew my loan of Emma. -> request"),
-    ("If I renewed a book, how lnog could I keep it?", "How long does a renewal last? -> question"),
-    ("The gate keeps rejecting my card! Is it faulty?", "The gate rejects my card. -> problem"),
-    ("Book arrived, cheers.", "Thanks. -> nothing"),
-    (
-        "printr jams on evry page. When do you close?",
-        "The printer jams on every page. -> problem\nWhen do you close? -> question",
-    ),
-    ("The locker key is nowhere to be found. Can you help?", "I lost my locker key. -> problem"),
-    ("Do you stock audiobooks?", "Do you stock audiobooks? -> question"),
-    (
-        "I'll probably want a new card, but hold off until I've searched my bag.",
-        "Don't replace my card yet. -> nothing",
-    ),
-    (
-        "See when Dune is due, and renew it unless that's next month.",
-        "See when Dune is due. -> request\nIf it is not due next month, renew Dune. -> conditional",
-    ),
-    ("I dropped a book in the bath. What do I do?", "What do I do about a wet book? -> question"),
-    (
-        "Dear all,\nThe new card works, thank you. My colleague Omar needs his list of loans "
-        "for a claim. Would you mind?\nBest, Ann Roy\nHead of History",
-        "Send Omar's list of loans. -> request",
-    ),
-    (
-        "Earlier they wrote: Can a room be booked for Friday?\nWe replied: Yes. Shall I book it?\n"
-        "Now they write: ok go on",
-        "Book a room for Friday. -> request",
-    ),
-    ("Suppose I wanted a book posted, who would pay?", "Who pays for postage? -> question"),
-    (
-        "Could you cancel my hold, and tell me what holds cost? I've also forgotten my PIN.",
-        "Cancel my hold. -> request\nWhat do holds cost? -> question\nI forgot my PIN. -> problem",
-    ),
-    (
-        "I'd lost Emma, but it turned up, so forget the replacement",
-        "Don't replace Emma. -> nothing",
-    ),
-    (
-        "If room 2 seats six or more I'd like it booked.",
-        "If room 2 seats six or more, book room 2. -> conditional",
-    ),
-    (
-        "Earlier they wrote: Do you lend laptops?\nWe replied: Yes.\nNow they write: for how long?",
-        "For how long do you lend laptops? -> question",
-    ),
-    (
-        "Hi team, got the reminder, ta. Since Monday the catalogue shows no covers. Sam",
-        "The catalogue shows no covers since Monday. -> problem",
-    ),
-]
-GRAMMAR = rf"""
-root ::= line ("\n" line){{0,5}}
-line ::= [^\n>]{{3,300}} "> " label
-label ::= "{REQUEST}" | "{PROBLEM}" | "{QUESTION}" | "{NOTHING}" | "{CONDITIONAL}"
-"""
-LINE = re.compile(r"(.*?)[ -]*> (\w+)")
+{CONDITIONAL}: they want it done only if something is so.
+{WAIT}: they say not to do something, or not yet.
+{THANKS}: a greeting or thanks, with nothing left to do.
+{UNCLEAR}: the message doesn't say what it is about."""
+LINE = re.compile(r"(?m)^(?P<kind>\w+): (?P<text>.+?)(?: ?-> (?P<tool>\S+))?$")
 IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>.+)")
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
+ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
+ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
+ASKS_HOW = re.compile(r"(?i)(how|where) (to|(do|can|would|should) (I|we|you))\b[^.,?!]*\W*")
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
-GOOD_NEWS = re.compile(r"(?i)\b(work(s|ed|ing)|fixed|fine|sorted|solved|resolved|arrived)\b")
-BAD_NEWS = re.compile(
-    r"(?i)n't\b|\b(not|no|nothing|none|never|cannot|but|only|except|stop\w*|until|before|used"
-    r"|slow\w*|badly|barely|hardly|while|when|late|broken|damaged|wrong\w*|yesterday|last)\b"
-)
 # A problem or request in these words alone doesn't say what it is about.
 SAYS_LITTLE = re.compile(
     r"(?i)(?:\b(?:i|i'm|i've|we|me|my|it|it's|its|this|that|there|there's|the|an?|is|are|am|has"
@@ -96,8 +41,10 @@ SAYS_LITTLE = re.compile(
     r"|still|just|keeps|please|pls|need|help|fix|something|nothing|anything|stuff|things?|works?"
     r"|working|worked|stopped|wrong|went|gone|broken?|problems?|issues?|trouble|errors?|right"
     r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
-    r"|about|from|before|earlier|other|one|change|same)\b|\W)*"
+    r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
+    r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick)\b|\W)*"
 )
+SIGNATURE = re.compile(r"(?i)\n+(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
 # An email's header, and a quoted earlier email, say nothing of what is wanted now.
 NOT_THEIRS = re.compile(r"(?m)\A(?:From: .*\n+)|^(?:On .* wrote:|>.*)$\n?")
 # Telling us not to. The model often lists the very thing as a request, and this beside it.
@@ -112,116 +59,90 @@ OF_ANYTHING = re.compile(
 )
 LONG_MESSAGE = 200  # Past this many characters, its wishes serve better than a message itself.
 
-CONDITION_TASK = "Say what the facts show, and then whether the condition is met."
-CONDITION_EXAMPLES = [
-    (
-        "Facts: Emma has 474 pages.\nCondition: it is over 2000 pages",
-        "It has 474, which is less than 2000. Met: no",
-    ),
-    (
-        'Facts: {"room": 4, "bookings": []}\nCondition: nobody has the room',
-        "It has no bookings, so nobody has it. Met: yes",
-    ),
-    (
-        "Facts: Loan L-9 for kim: Dune, returned.\nCondition: it hasn't come back",
-        "It is returned, so it has come back. Met: no",
-    ),
-    (
-        "Facts: Shelf 3 holds 1,450 books.\nCondition: it holds more than 900",
-        "It holds 1,450, which is more than 900. Met: yes",
-    ),
-    (
-        "Facts: Loan L-4 for omar: Emma, late.\nCondition: it isn't back yet",
-        "It is late, so it is not back yet. Met: yes",
-    ),
-]
-CONDITION_GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
-
 
 class Wish(NamedTuple):
     text: str
     kind: str
+    tool: str = NO_TOOL
     condition: str = ""
 
 
-def question(message: str, earlier: list[Turn]) -> Prompt:
+def examples(tools: list[Json]) -> list[Turn]:
+    return worked(TASK, wish_examples.for_tools(tools))
+
+
+def briefing(instructions: list[Turn], tools: list[Json]) -> list[Turn]:
+    """It comes after the examples, so that the caller has the last word."""
+    lines = [text for _, text in instructions]
+    lines += [f"{tool['name']}: {tool_kinds.summary(tool)}" for tool in tool_kinds.doers(tools)]
+    lead = "Go on in the same way, for an assistant with these instructions and tools."
+    return [("user", "\n".join([lead, *lines])), ("assistant", "Ready.")]
+
+
+def to_sort(message: str, earlier: list[Turn]) -> Turn:
     """`earlier` is the end of the conversation, which a "yes" or a "that" would refer to."""
     message = their_own_words(message)
     lead = {"user": "Earlier they wrote", "assistant": "We replied"}
     lines = [f"{lead[role]}: {text}" for role, text in earlier]
-    text = "\n".join([*lines, f"Now they write: {message}" if lines else message])
-    return Prompt([("user", text)], examples(), grammar=GRAMMAR)
+    return "user", "\n".join([*lines, f"Now they write: {message}" if lines else message])
+
+
+def grammar(tools: list[Json]) -> str:
+    """A line is one sentence, so two wishes can't share it. A question gets no tool that acts."""
+    tools = tool_kinds.doers(tools)
+    harmless = [tool for tool in tools if not tool_kinds.acts(tool)]
+    return rf"""
+root ::= line ("\n" line){{0,4}}
+line ::= doing | asking | idle
+doing ::= ("{REQUEST}:" | "{PROBLEM}:" | "{CONDITIONAL}: If") sentence " -> " ({_one_of(tools)})
+asking ::= "{QUESTION}:" sentence " -> " ({_one_of(harmless)})
+idle ::= ("{WAIT}:" | "{THANKS}:" | "{UNCLEAR}:") sentence
+sentence ::= " " ([^\n>.?!] | "." [^ \n>]){{2,200}} [.?!]
+"""
+
+
+def _one_of(tools: Iterable[Json]) -> str:
+    return " | ".join(map(json.dumps, [*(tool["name"] for tool in tools), NO_TOOL]))
 
 
 def their_own_words(message: str) -> str:
     return NOT_THEIRS.sub("", message).strip() or message
 
 
-def header_of(message: str) -> str:
-    header = re.match(r"From: .*\n+", message)
-    return header[0] if header else ""
-
-
-def overlooked(found: list[Wish], message: str) -> list[str]:
-    """Where a message says "also", the sentences on either side that no wish is about."""
-    sentences = re.split(r"(?<=[.!?])\s+", their_own_words(message))
-    listed_words = longer_words(" ".join(wish.text for wish in found))
-    for number, sentence in enumerate(sentences):
-        if number and re.search(r"(?i)\balso\b", sentence) and len(found) == 1:
-            pair = sentences[number - 1 : number + 1]
-            return [s for s in pair if len(s.split()) > 3 and not longer_words(s) & listed_words]
-    return []
-
-
-def longer_words(text: str) -> set[str]:
-    return set(re.findall(r"\w{4,}", text.lower()))
-
-
 def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
-    lines = [line for line in map(LINE.fullmatch, dict.fromkeys(answer.splitlines())) if line]
-    found = [
-        Wish(part, line[2]) for line in lines for part in re.split(r"(?<=\.) (?=If )", line[1])
-    ]
-    found = [_with_its_condition(_unless_good_news(wish)) for wish in found]
-    if earlier:
-        found = _without_our_own_words(found, their_own_words(message), dict(earlier))
-    if not earlier and SAYS_LITTLE.fullmatch(their_own_words(message)[:200]):
-        return [wish if wish.kind == NOTHING else wish._replace(kind=VAGUE) for wish in found]
+    lines = [Wish(**line.groupdict(NO_TOOL)) for line in LINE.finditer(answer)]
+    found = list(dict.fromkeys(map(_with_its_condition, lines)))
+    found[1:] = map(_spelt_out, found[1:], found)
+    unsigned = SIGNATURE.split(their_own_words(message))[0]
+    if ASKS_HOW.fullmatch(unsigned):
+        found = [wish._replace(kind=QUESTION) if wish.kind == REQUEST else wish for wish in found]
+    if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
+        return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
-
-
-def _unless_good_news(wish: Wish) -> Wish:
-    is_well = GOOD_NEWS.search(wish.text) and not BAD_NEWS.search(wish.text)
-    return wish._replace(kind=NOTHING) if wish.kind == PROBLEM and is_well else wish
-
-
-def _without_our_own_words(found: list[Wish], message: str, earlier: dict[str, str]) -> list[Wish]:
-    """The model may list our last reply as their problem. Then theirs is still the one before."""
-    ours = longer_words(earlier.get("assistant", ""))
-    copied = [w for w in found if w.kind in (PROBLEM, NOTHING) and longer_words(w.text) <= ours]
-    theirs = [wish for wish in found if wish not in copied or wish.text.lower() in message.lower()]
-    if theirs or not any(wish.kind == PROBLEM for wish in found):
-        return theirs or found
-    return [Wish(f"{earlier.get('user', '')} {message}".strip()[:300], PROBLEM)]
 
 
 def _with_its_condition(wish: Wish) -> Wish:
     """Only facts can be checked. "If you can" is manners, and "if I ask" is not now."""
     parts = IF_FIRST.fullmatch(wish.text) or IF_LAST.fullmatch(wish.text)
-    starts_so = parts and parts.re is IF_FIRST
-    if wish.kind == PROBLEM and parts and starts_so:
-        then = parts["text"]
-        if not (tool_kinds.STARTS_WITH_AN_ACTION.match(then) or NO_NEED.match(then)):
-            return wish  # "If the list is long, it freezes" tells what goes wrong.
-    elif wish.kind != CONDITIONAL and not (wish.kind == REQUEST and starts_so):
+    is_conditional = wish.kind == REQUEST and parts and not ONLY_ASKS.search(parts["text"])
+    if wish.kind != CONDITIONAL and not is_conditional:
         return wish
     if not parts or NO_NEED.match(parts["text"]):
-        return wish._replace(kind=NOTHING)
+        return Wish(wish.text, WAIT)
     if POLITE.match(parts["condition"]):
-        return Wish(parts["text"], REQUEST)
+        return Wish(parts["text"], REQUEST, wish.tool)
     if SUPPOSED.match(parts["condition"]):
-        return wish._replace(kind=QUESTION)
-    return Wish(parts["text"], CONDITIONAL, parts["condition"])
+        return Wish(wish.text, QUESTION)
+    return Wish(parts["text"], CONDITIONAL, wish.tool, parts["condition"])
+
+
+def _spelt_out(wish: Wish, before: Wish) -> Wish:
+    """A bare "if it is" or "if not" means whatever the line before it checks."""
+    checked = re.search(r"\b(?:if|whether) (.+?)\W*$", before.text)
+    if not (checked and ONLY_REFERS.fullmatch(wish.condition)):
+        return wish
+    is_denied = re.search("not|n't", wish.condition)
+    return wish._replace(condition=f"it is false that {checked[1]}" if is_denied else checked[1])
 
 
 def holds_back(message: str, tool: Json) -> bool:
@@ -233,21 +154,3 @@ def holds_back(message: str, tool: Json) -> bool:
         if said & telling or (tool_kinds.acts(tool) and OF_ANYTHING.match(match[1])):
             return True
     return False
-
-
-def condition_question(wish: Wish, results: list[str]) -> Prompt:
-    facts = " ".join(result[:600] for result in results)
-    turn = ("user", f"Facts: {facts}\nCondition: {wish.condition}")
-    return Prompt([turn], condition_examples(), grammar=CONDITION_GRAMMAR)
-
-
-def is_met(answer: str) -> bool:
-    return answer.endswith("Met: yes")
-
-
-def examples() -> list[Turn]:
-    return worked(TASK, EXAMPLES)
-
-
-def condition_examples() -> list[Turn]:
-    return worked(CONDITION_TASK, CONDITION_EXAMPLES)

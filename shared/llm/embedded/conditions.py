@@ -1,0 +1,42 @@
+"""Whether the results so far meet a condition, such as "if it is overdue"."""
+
+from shared.llm.embedded.prompts import Prompt, Turn, worked
+
+TASK = "Say what the facts show, and then whether the condition is met."
+EXAMPLES = [
+    (
+        "Facts: Emma has 474 pages.\nCondition: it is over 2000 pages",
+        "It has 474, which is less than 2000. Met: no",
+    ),
+    (
+        'Facts: {"room": 4, "bookings": []}\nCondition: nobody has the room',
+        "It has no bookings, so nobody has it. Met: yes",
+    ),
+    (
+        "Facts: Loan L-9 for kim: Dune, returned.\nCondition: it hasn't come back",
+        "It is returned, so it has come back. Met: no",
+    ),
+    (
+        "Facts: Shelf 3 holds 1,450 books.\nCondition: it holds more than 900",
+        "It holds 1,450, which is more than 900. Met: yes",
+    ),
+    (
+        "Facts: Loan L-4 for omar: Emma, late.\nCondition: it isn't back yet",
+        "It is late, so it is not back yet. Met: yes",
+    ),
+]
+GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
+
+
+def question(condition: str, results: list[str]) -> Prompt:
+    facts = " ".join(result[:600] for result in results)
+    turn = ("user", f"Facts: {facts}\nCondition: {condition}")
+    return Prompt([turn], examples(), grammar=GRAMMAR)
+
+
+def is_met(answer: str) -> bool:
+    return answer.endswith("Met: yes")
+
+
+def examples() -> list[Turn]:
+    return worked(TASK, EXAMPLES)
