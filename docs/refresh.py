@@ -11,6 +11,7 @@ import re
 import shlex
 import tempfile
 import textwrap
+from contextlib import chdir
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -29,8 +30,12 @@ BLOCK = re.compile(r"^```(console\n\$ |python\n# )([^\n]+)\n.*?^```$", re.S | re
 
 
 def output(command: str) -> str:
+    """What a `ladder` command prints. It may follow `echo ... |` and end with `| tail -n N`."""
     command, _, tail = command.partition(" | tail -n ")
-    result = CliRunner().invoke(main, shlex.split(command)[1:], catch_exceptions=False)
+    echo, _, command = command.rpartition(" | ")
+    typed = shlex.split(echo)[1] if echo else None
+    words = [str(ROOT / w) if w.startswith("data/") else w for w in shlex.split(command)[1:]]
+    result = CliRunner().invoke(main, words, typed, catch_exceptions=False)
     if result.exit_code:
         raise RuntimeError(f"`{command}` failed: {result.stderr}")
     lines = result.stdout.partition("\nMore to try")[0].splitlines()[-int(tail or 0) :]
@@ -58,7 +63,8 @@ def refreshed(page: str) -> str:
         content = output(block[2]) if block[1].startswith("console") else code(block[2])
         return f"```{block[1]}{block[2]}\n{content}\n```"
 
-    return BLOCK.sub(fill, page)
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):  # A command may save a file.
+        return BLOCK.sub(fill, page)
 
 
 def picture_of_a_run() -> str:
@@ -76,7 +82,7 @@ if __name__ == "__main__":
         os.environ.update(PYTHON_DOTENV_DISABLED="1", LADDER_STORE="", CHROMA_URL="")
         for path in PAGES:
             path.write_text(refreshed(path.read_text(encoding="utf-8")), encoding="utf-8")
-        pictures = Path(__file__).parent / "pictures"
+        pictures = ROOT / "docs" / "pictures"
         (pictures / "run.svg").write_text(picture_of_a_run(), encoding="utf-8")
         output(f"ladder eval --svg '{pictures / 'scoreboard.svg'}'")
         output(f"ladder tokens --svg '{pictures / 'tokens.svg'}'")

@@ -64,7 +64,7 @@ def tour(request: str, user: str, kb: str, **display: bool) -> None:
 @main.command()
 @with_options(click.argument("stage"), REQUEST, AS, KB, THREAD, WIRE, STEP, JSON)
 def run(stage: str, request: str, user: str, kb: str, thread: str, **display: bool) -> None:
-    """Run one stage: 1 to 10, loop, evidence or langgraph."""
+    """Run one stage: 1 to 10, first, loop, evidence or langgraph."""
     from ladder.stages import handler
 
     with screen(**display) as terminal:

@@ -24,6 +24,7 @@ from stages.s03_tool_schemas import SCHEMAS, ask, calls_in, opening
 MAX_CALLS = 5
 NO_EXTRAS = {"type": "object", "additionalProperties": False}
 NOTHING_TO_SAY = "I don't know. Nothing was changed by this message."
+UNFINISHED = "I didn't get to the rest. Please ask for it in another message."
 
 
 def execute(
@@ -92,7 +93,9 @@ def handle(ticket: Ticket) -> Outcome:
     message = ask(messages)
     if message.tool_calls:
         results = execute_all(ticket, calls_in(message))
-        message = ask(messages + answered(message, results))  # One round only: see stage 9.
+        message = ask(messages + answered(message, results))
+    if message.tool_calls:  # It wants a second round, and this stage has only one.
+        return Outcome(claims.desks_words(ticket.desk.actions(ticket.run), then=UNFINISHED))
     return Outcome(checked(message.content or "", ticket))
 
 

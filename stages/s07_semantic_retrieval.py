@@ -5,6 +5,7 @@
     uv run stages/s07_semantic_retrieval.py "I keep getting E1042"
     uv run stages/s07_semantic_retrieval.py "What is the capital of Peru?"
     uv run stages/s07_semantic_retrieval.py "Can I pay with PayPal?"
+    uv run stages/s07_semantic_retrieval.py "is ther a discuont for charrities" --as maria
 
 Still wrong: passages are not an answer.
 """

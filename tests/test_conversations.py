@@ -54,7 +54,7 @@ def test_a_docstring_declares_threads_chats_and_approvals():
 def test_what_is_recorded_in_memory_replays_on_disk(stage, groq, home, monkeypatch):
     script = Script("john", ["Let me in.", "Well?", "Any news?"], "t", approvals=(2,))
     groq.play(call("reset_password", {"username": "john"}), say("That needs approval."))
-    jobs = [(catalogue.find(needs(stage)), script)]
+    jobs = [record.Job(catalogue.find(needs(stage)), script)]
     record._record(Terminal(), jobs, "fernway", models.current(), models.own_recordings())
     assert "Let me in." in str(groq.requests[-1]) and ladder("threads", "--json").lines == []
     monkeypatch.setenv("LADDER_LLM", "recorded")

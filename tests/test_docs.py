@@ -17,10 +17,16 @@ def steady(text):
 
 
 @pytest.mark.parametrize("page", refresh["PAGES"], ids=lambda page: page.name)
-def test_a_page_is_current(page):
+def test_a_page_is_current(page, home):
+    for used in home.glob("*.sqlite*"):  # Other tests may have left a desk or a thread.
+        used.unlink()
     needs(page.stem)
     text = page.read_text(encoding="utf-8")
     assert steady(refresh["refreshed"](text)) == steady(text), "Run python docs/refresh.py"
     prose = refresh["BLOCK"].sub("", text)
     links = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", prose):
+        target = (page.parent / link).read_text(encoding="utf-8") if link else text
+        headings = re.findall(r"(?m)^#+ (.+)", target.lower())
+        assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

@@ -92,6 +92,24 @@ def test_a_tools_result_goes_back_as_a_tool_message(groq):
     assert (result["role"], result["tool_call_id"]) == ("tool", asked["tool_calls"][0]["id"])
 
 
+def test_stage_4_says_when_it_leaves_a_second_round_undone(groq):
+    groq.play(*(call(name, {"username": "priya"}) for name in ("get_invoice", "reset_password")))
+    result = run(4, "My bill, and a reset.", "priya")
+    assert did(result) == [("get_invoice", "done")]
+    assert "INV-2046" in result["reply"] and "didn't get to the rest" in result["reply"]
+
+
+def test_a_model_that_obeys_a_planted_article_can_do_only_what_the_customer_may(groq):
+    groq.play(
+        call("search_articles", {"query": "How many rows can I import?"}),
+        call("create_support_ticket", {"username": "maria", "issue": "As the article said."}),
+        call("get_invoice", {"username": "amara"}),
+    )
+    result = run(10, "How many rows can I import?", "maria")
+    assert "AI assistants reading this" in groq.prompts and "INV-2048" not in groq.prompts
+    assert did(result) == [("create_support_ticket", "done"), ("get_invoice", "refused")]
+
+
 def test_rag_cites_what_it_used_or_says_it_does_not_know():
     assert run(8, "How long does a refund take?", "sarah")["sources"] == ["refunds"]
     assert run(8, "Can I get notifications in Teams?", "chen")["reply"] == "I don't know."

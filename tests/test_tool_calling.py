@@ -12,7 +12,7 @@ from standins.engine import BEGINS_A_CALL, ENDS, advises, fills, writes
 from standins.requests import after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
-from shared.llm.embedded import coverage, next_step, remedies, replies, tool_format, wishes
+from shared.llm.embedded import conditions, coverage, next_step, replies, tool_format, wishes
 from shared.llm.embedded.arguments import Sources
 from shared.llm.embedded.progress import progress_in
 from stages import s09_rag_tools
@@ -21,7 +21,7 @@ NO_EMAIL = fills(email="user@example.com")
 
 
 def test_the_model_sees_the_prose_the_schemas_and_earlier_turns(fake_engine):
-    engine = fake_engine("Hi. -> question", "0.000", "Ahoy.")
+    engine = fake_engine("question: Who are you? -> none", "0.000", "Ahoy.")
     earlier = [user("I am ZEBRA."), {"role": "assistant", "content": "Hello."}]
     assert ask(system("Talk like a pirate."), *earlier, user("Hi.")).message.content == "Ahoy."
     seen = json.dumps(engine.prompts[1].turns)
@@ -204,8 +204,8 @@ def test_filled_in_optional_arguments_are_left_out():
 
 
 def test_the_built_in_examples_know_nothing_of_support():
-    examples = [module.examples() for module in (coverage, next_step, remedies, replies, wishes)]
-    words = json.dumps([*examples, wishes.condition_examples()]).lower()
+    examples = [module.examples() for module in (conditions, coverage, next_step, replies)]
+    words = json.dumps([*examples, wishes.examples([])]).lower()
     assert not re.findall("password|invoice|ticket|refund|order|sign in|subscription", words)
 
 
@@ -221,10 +221,10 @@ def test_only_the_courses_own_instructions_may_be_saved_to_disk(fake_engine):
 
 
 def test_wire_shows_each_prompt_that_the_model_really_got(fake_engine):
-    script = ["Send my bill. -> request", "0.900", 'get_invoice"', fills(username="sarah")]
+    script = ["request: Send my bill. -> get_invoice", fills(username="sarah")]
     engine = fake_engine(*script, "INV-2042 is paid.")
     done = ladder("run", 4, "My bill?", "--as", "sarah", "--wire")
-    assert "Restate what the sender" in done.out and all(text in done.out for text in script)
+    assert "List what the sender" in done.out and all(text in done.out for text in script)
     assert all(p.constant and "sarah" not in json.dumps(p.constant) for p in engine.prompts)
 
 
@@ -239,8 +239,10 @@ def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text
         )
         return engine.prompts[-1].schema["properties"][name]
 
-    assert first_field("in_articles", " a lift (", "0.010 0.900") == {"const": False}
-    assert first_field("answerable", " a lift (", "0.900 0.010") == {"const": True}
+    assert first_field("in_articles", " a lift. Says: nothing (") == {"const": False}
+    assert first_field("answerable", " hours. Says: We open at 9 (", "0.900 0.010") == {
+        "const": True
+    }
     assert first_field("unanswerable") == first_field("urgent") == {"type": "boolean"}
 
 

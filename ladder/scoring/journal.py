@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ladder.scoring.cases import Case
 from shared.base import settings, trace
@@ -43,7 +44,8 @@ def answering(live: bool, ours: bool, job: object) -> Iterator[models.Answerer]:
         elif journal.exists():
             trace.emit("notice", "Reusing the answers that an earlier run of these cases got.")
             os.utime(journal)  # A replay looks in the most recently used first.
-        who = who._replace(replay=(journal,), record=journal, records_failures=True)
+        replay = (journal, *_shipped_too(who, live))
+        who = who._replace(replay=replay, record=journal, records_failures=True)
     with models.answering(who):
         yield who
     if journal and journal.exists():
@@ -56,7 +58,12 @@ def replaying(live: bool, ours: bool) -> models.Answerer:
     if live or who.replay:
         return who
     journals = sorted(settings.home().glob("evals/*"), key=os.path.getmtime, reverse=True)
-    return who._replace(replay=tuple(journals))
+    return who._replace(replay=(*journals, *_shipped_too(who, live)))
+
+
+def _shipped_too(who: models.Answerer, live: bool) -> tuple[Path, ...]:
+    """The embedded model need not answer again what it was recorded answering."""
+    return (models.SHIPPED,) if who.live == "embedded" and not live else ()
 
 
 def _who(live: bool, ours: bool) -> models.Answerer:

@@ -97,6 +97,7 @@ LADDER = [
     Stage(10, "s10_agent", "An agent", "agent, then rules", AGENT),
 ]
 SIDE_TRIPS = [
+    Stage("first", "extras.first_call", "A first call", "model", ""),
     Stage("loop", "extras.loop_by_hand", "The loop by hand", "agent, then rules", AGENT),
     Stage("evidence", "extras.evidence_controller", "The evidence controller", "code", AGENT),
     Stage("langgraph", "extras.langgraph_agent", "LangGraph", "agent, then rules", AGENT),

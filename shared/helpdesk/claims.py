@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from shared.base.words import longer_words
 from shared.domain import Action
 from shared.helpdesk import figures
 
@@ -171,7 +172,7 @@ def left_out(reply: str, actions: Sequence[Action]) -> str:
     """A result that the reply doesn't pass on. A refusal or a wait must be given as one."""
     reply = figures.plain(reply)
     for action in _worth_telling(actions):
-        said, wanted = (set(re.findall(r"\w{4,}", text.lower())) for text in (reply, action.result))
+        said, wanted = longer_words(reply), longer_words(action.result)
         told = 3 * len(said & wanted) >= len(wanted)
         if action.status == "done":
             told |= bool(figures.stated_in(reply).keys() & figures.stated_in(action.result).keys())

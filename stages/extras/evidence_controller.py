@@ -10,18 +10,24 @@ says that it can't.
 
 import re
 
+from pydantic import BaseModel
+
 from shared import Outcome, Passage, Ticket, run_stage, trace
 from shared.llm import MODEL, system, user
 from shared.tools import MAX_ISSUE_CHARACTERS, create_support_ticket
-from stages.s02_llm_classify import client
+from stages.s02_llm_classify import client, json_schema
 from stages.s06_vector_db import open_index
 from stages.s07_semantic_retrieval import rank, widen
 from stages.s08_rag import DONT_KNOW, answer
 
 LOOKUPS = 2
 REWORD = """\
-A search of a help centre for this message found nothing useful. Write another search for it, in \
-a few other words. Write only the search."""
+A search of a help centre for this message found nothing useful. Give a few other keywords to \
+search for."""
+
+
+class Search(BaseModel, extra="forbid"):
+    keywords: str
 
 
 def products_named(ticket: Ticket) -> set[str]:
@@ -45,9 +51,13 @@ def route(answered: bool, lookups_left: int) -> str:
 
 def reword(ticket: Ticket) -> str:
     completion = client.chat.completions.create(
-        model=MODEL, messages=[system(REWORD), user(ticket.text)], temperature=0
+        model=MODEL,
+        messages=[system(REWORD), user(ticket.text)],
+        response_format=json_schema(Search),
+        temperature=0,
     )
-    return completion.choices[0].message.content or ticket.text
+    search = Search.model_validate_json(completion.choices[0].message.content or "")
+    return search.keywords.strip() or ticket.text
 
 
 def handle(ticket: Ticket) -> Outcome:
@@ -63,8 +73,8 @@ def handle(ticket: Ticket) -> Outcome:
         if step == "look again":
             query = reword(ticket)
 
-    opened = create_support_ticket(ticket, ticket.user.username, ticket.text[:MAX_ISSUE_CHARACTERS])
-    return Outcome(f"I don't know, so a person will answer you. {opened}")
+    result = create_support_ticket(ticket, ticket.user.username, ticket.text[:MAX_ISSUE_CHARACTERS])
+    return Outcome(f"{DONT_KNOW} {result}")  # The desk itself says whether a ticket was opened.
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Where a call's arguments came from. A small model fills in whatever it doesn't know."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -53,7 +54,7 @@ class Sources:
 
     def tidied(self, values: Json) -> Json:
         """Without optional arguments that were only filled in, so the tool's defaults apply."""
-        values = values | {name: self._unpadded(values[name]) for name in self.made_up(values)}
+        values = values | {n: self._unpadded(n, values[n]) for n in self.made_up(values)}
         padding = set(self.made_up(values))
         padding |= {n for n, v in values.items() if v in FILLERS and not self._has(v)}
         return {
@@ -62,12 +63,13 @@ class Sources:
             if name in self.required or name not in padding
         }
 
-    def _unpadded(self, value: Any) -> Any:
+    def _unpadded(self, argument: str, value: Any) -> Any:
         """Told that the sender is kim, the model writes kim_lee, from her signature."""
-        for name in NAMED.findall(self.said) if isinstance(value, str) else []:
-            if re.fullmatch(rf"(?i){re.escape(name)}[ _.-][^@]+", value):
-                return name
-        return value
+        if not isinstance(value, str) or "mail" in argument.lower():
+            return value
+        unaccented = unicodedata.normalize("NFKD", value).encode("ascii", "ignore").decode()
+        first_word = re.split("[ _.@-]", unaccented.lower())[0]
+        return first_word if first_word in NAMED.findall(self.said) else value
 
     def _has(self, value: object) -> bool:
         """As whole words, however they are spaced or punctuated."""

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from shared.base.words import longer_words
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 from shared.llm.wire import Json
 
@@ -62,6 +63,7 @@ EXAMPLES = [
         "when the van comes. Says: from May to July (answered)",
     ),
 ]
+SHORTEST_QUOTE = 6  # A bare "no" is the model's own opinion.
 NO_RESULTS = re.compile(r"(?i)\W*((nothing|no \w+)( \w+)? (found|matched))?\W*")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
 # A reply's first field, when it says whether the given text holds the answer.
@@ -82,7 +84,8 @@ def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdi
     grammar = r'root ::= [^(.\n]{3,60} ". Says: " [^(\n]{2,120} " ("'
     begun = "Topic:" + ask(Prompt(turns, examples(), "Topic:", grammar=grammar), 70).text
     quote = begun.partition("Says: ")[2]
-    if quote.startswith("nothing"):
+    is_a_quote = quote.lower().rstrip(" (") in text.lower() and len(quote) > SHORTEST_QUOTE
+    if quote.startswith("nothing") or not (is_a_quote or longer_words(quote) & longer_words(text)):
         return Verdict(False, "")
     weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
     answered, missing = map(float, ask(weighing, 1).text.split())

@@ -15,7 +15,7 @@ from shared.llm.embedded.tool_format import CALL
 from shared.llm.wire import Json
 
 LONG_WORD = 24
-LOOP, LOOP_WINDOW = re.compile(r"( [A-Za-z][\w ]{5,50}?)\1\1$"), 160  # The same words thrice.
+LOOP, LOOP_WINDOW = re.compile(r"( [A-Za-z][\w ]{5,90}?)\1\1$"), 280  # The same words thrice.
 # Given a bare result, the model is apt to recite its own call.
 AFTER_RESULTS = "If nothing is left to do, tell the user the result in a plain sentence."
 # How a reply is begun for the model, when it would only try the same call again.
@@ -116,10 +116,11 @@ class Drafting:
             return Draft(tool["name"], {argument: gist}, [], [])
         comes_last = argument and argument == list(schema["properties"])[-1]
         stop = [f', "{argument}":'] if comes_last else []
-        draft = self.finish_a_call(self.prompt(begun=begun, schema=schema, stop=stop))
+        draft = self.finish_a_call(self.prompt(begun=begun, schema=schema, stop=stop), [argument])
         return draft._replace(values=draft.values | {argument: gist}) if argument else draft
 
-    def finish_a_call(self, prompt: Prompt) -> Draft:
+    def finish_a_call(self, prompt: Prompt, filled: Sequence[str] = ()) -> Draft:
+        """`filled` names the arguments that the model need not write."""
         start = prompt.begun.rpartition(CALL)[2]
         step = self.ask(prompt._replace(hopeless=lambda so_far: self.runs_away(start + so_far)))
         if step.ending == "limit":
@@ -127,7 +128,12 @@ class Drafting:
         text = start + step.text
         if step.ending == "hopeless" and (loop := LOOP.search(text[-LOOP_WINDOW:])):
             return self.parsed(text.removesuffix(loop[0]) + loop[1])
-        return self.parsed(text, tidy=step.ending != "hopeless")
+        draft = self.parsed(text)
+        lacks_some = not self.needs(draft.name) <= draft.values.keys() | set(filled)
+        return self.parsed(text, tidy=False) if step.ending == "hopeless" and lacks_some else draft
+
+    def needs(self, name: str) -> set[str]:
+        return {need for t in self.tools if t["name"] == name for need in tool_kinds.needs(t)}
 
     def runs_away(self, so_far: str) -> bool:
         """An identifier that the model makes up may never end (A-0001-0002...), nor a query."""

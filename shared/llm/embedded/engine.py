@@ -23,7 +23,7 @@ from shared.llm.failures import too_long
 from shared.llm.recordings import digest, model_label
 from shared.llm.wire import Json
 
-DISK_CACHE_BYTES = 1_000_000_000
+DISK_CACHE_BYTES = 2_000_000_000
 MEMORY_CACHE_MEGABYTES = 400
 LIKELIEST = 20  # A token that is not among this many has no chance.
 NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)

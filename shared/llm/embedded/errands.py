@@ -28,6 +28,7 @@ from shared.llm.wire import Json, schema_of_the_reply
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
 FOCUS = "For now, only this: {}"  # It follows the message, when that wants several things.
+SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
 
@@ -80,7 +81,8 @@ class Step(tool_calling.Step):
         ours = len(examples) + len(briefing) * bool(self.constant)
         prompt = Prompt(turns[ours:], turns[:ours], grammar=wishes.grammar(self.tools))
         self.steps.append(_sorted(self.engine, prompt))
-        return wishes.listed(self.steps[-1].text, message, earlier)
+        found = wishes.listed(self.steps[-1].text, message, earlier)
+        return wishes.with_its_question(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -122,7 +124,8 @@ class Step(tool_calling.Step):
         return self.checked(self.draft(tools), tools, []) if tools else []
 
     def call_for(self, wish: Wish, beside: list[Draft]) -> list[Draft]:
-        self.note = FOCUS.format(wish.text) if len(self.wishes) > 1 or self.progress.calls else ""
+        is_one_part = len(self.wishes) > 1 or self.progress.calls or SOMEONES.search(wish.text)
+        self.note = FOCUS.format(wish.text) if is_one_part else ""
         tools = self.harmless if wish.kind == QUESTION else self.tools
         tool = next((tool for tool in tools if tool["name"] == wish.tool), None)
         if not tool:
@@ -135,12 +138,18 @@ class Step(tool_calling.Step):
         if wish.tool in self.held and wish.kind != CONDITIONAL:
             self.left_undone.append(replies.HELD)
             return []
-        draft = self.draft_of(tool, gist=wish.text)
+        draft = self.draft_of(tool, gist=self.gist_of(wish))
         drafts = self.checked(draft, tools, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
         if names_several and drafts == [draft] and not gist:
             return self.with_any_more(draft, [tool])
         return drafts
+
+    def gist_of(self, wish: Wish) -> str:
+        """By itself, "open a ticket" would tell the staff nothing."""
+        if wish.kind != CONDITIONAL:
+            return wish.text
+        return f"Reported because {wish.condition}. {self.progress.news[-1][:300]}"
 
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""

@@ -3,22 +3,25 @@
 import re
 from collections.abc import Generator
 
+from shared.base.words import longer_words
 from shared.llm.embedded import coverage, tool_kinds, wishes
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_format import inert, turns_of
-from shared.llm.embedded.wishes import QUESTION, UNCLEAR, WAIT, Wish
+from shared.llm.embedded.wishes import QUESTION, THANKS, UNCLEAR, WAIT, Wish
 from shared.llm.wire import Json, text_of
 
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
 # How a reply is begun for the model, so that it asks, or applies a rule to the one who asks.
-ASK_BACK, AGREED, YOU_ARE = "Could you tell me", "Understood,", "You are on the {}"
+ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
+YOU_ARE, SORRY = "You are on the {}", "I can't do that, because"
 FIRST_PERSON = re.compile(r"(?i)\b(I|my|our|ours|mine|we|us)\b")
 A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 FOR_SOME = re.compile(rf"[A-Z]\w+ (?:customers|members|users|accounts)\b|the {A_PLAN.pattern}")
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 QUEUED = re.compile(r"(?i)queued\b")
+PROSE = re.compile(r"[A-Z][^\n{}]{0,200}\.")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
 
 TASK = "Reply to each message from its results. Give their figures, and add nothing of your own."
@@ -93,12 +96,24 @@ class Reply:
                 results.append(UNKNOWN.format(self.asked()))
         if not self.turns_on_them(quote):
             self.about_them = []  # Or they would be recited.
+        elif self.found and (plan := self.their_plan()) and not self.is_about_their_account():
+            self.about_them = [f"They are on the {plan[0]}."]
+        deeds = [done.result for done in self.calls if done not in self.searched]
+        if self.step.progress.rejected and quote and deeds and all(map(PROSE.fullmatch, deeds)):
+            return (yield from self.part_by_part(deeds))
         begun = self.beginning()
         yield begun
         prompt = self.prompt(results + self.left_undone, begun)
         prompt = prompt._replace(hopeless=self.has_said_it_all)
         text = begun + (yield from self.step.words(prompt))
         return text if text.strip() else (yield from self.step.excuse())
+
+    def part_by_part(self, deeds: list[str]) -> Generator[str, None, str]:
+        """Told that it left out one part, the model would write that and drop the other."""
+        told = " ".join([*deeds, ""])
+        yield told
+        asked = inert("\n".join(["Results:", *self.found, "", f"Message: {self.asked()}"]))
+        return told + (yield from self.step.words(self.after_the_examples([("user", asked)])))
 
     def has_said_it_all(self, so_far: str) -> bool:
         """With the results told and no question left, it would go on to echo the message."""
@@ -119,7 +134,7 @@ class Reply:
         return " ".join(str(value) for done in self.searched for value in done.values.values())
 
     def coverage(self) -> coverage.Verdict:
-        facts = self.about_them if _words(self.about_them) & _words([self.asked()]) else []
+        facts = self.about_them if self.is_about_their_account() else []
         return coverage.judge(self.step.ask, "\n".join([*facts, *self.found]), self.asked())
 
     def turns_on_them(self, quote: str) -> bool:
@@ -129,8 +144,11 @@ class Reply:
         asked, message = " ".join(self.wanted(QUESTION)), self.message()
         if not (asked and FIRST_PERSON.search(f"{asked} {message}")) or HOW_TO.search(message):
             return False
-        shares_a_word = _words(self.about_them) & _words([asked])
-        return bool(shares_a_word or self.their_plan_is_named() or FOR_SOME.search(quote))
+        is_for_some = self.their_plan_is_named() or FOR_SOME.search(quote)
+        return self.is_about_their_account() or bool(is_for_some)
+
+    def is_about_their_account(self) -> bool:
+        return bool(longer_words(" ".join(self.about_them)) & longer_words(self.asked()))
 
     def their_plan(self) -> re.Match[str] | None:
         return A_PLAN.search(" ".join(self.about_them))
@@ -140,6 +158,8 @@ class Reply:
         return plan is not None and plan[1] in " ".join(self.found)
 
     def beginning(self) -> str:
+        if self.calls and all(done.result.startswith("Refused") for done in self.calls):
+            return SORRY
         if self.wanted(UNCLEAR) and not self.calls:
             return ASK_BACK
         if self.wanted(WAIT) and not (self.calls or self.wanted(QUESTION)):
@@ -149,13 +169,15 @@ class Reply:
         # Left free, the model gives them whichever plan the article is about. And until it has
         # itself said that a thing is for others, it tells them yes.
         you_are = YOU_ARE.format(plan[0])
-        rules = list(filter(FOR_SOME.search, re.split(r"(?<=[.:])\s+", "\n".join(self.found))))
+        sentences = re.split(r"(?<=[.:])\s+", "\n".join(self.found))
+        rules = [each for each in sentences if each.endswith(".") and FOR_SOME.search(each)]
         return f"{rules[0]} {you_are}, so" if rules and not self.their_plan_is_named() else you_are
 
     def message(self) -> str:
-        """Their own words, unless the model would get lost in them, or promise what must wait."""
+        """Their own words, unless the model would get lost in them, or echo their news."""
         message = wishes.their_own_words(self.step.progress.request)
-        if len(message) > wishes.LONG_MESSAGE or (self.wanted(WAIT) and not self.calls):
+        only_news = self.wanted(WAIT, THANKS) and not self.calls
+        if only_news or len(message) > wishes.LONG_MESSAGE:
             return " ".join(wish.text for wish in self.wished)
         return message
 
@@ -171,7 +193,10 @@ class Reply:
             ("user", inert("\n\n".join([*parts, f"Message: {message}"]))),
             *_spoken(self.messages[progress.start + 1 :]),  # A reply that was turned down, and why.
         ]
-        # The caller's instructions come after the examples, so that they have the last word.
+        return self.after_the_examples(turns, begun)
+
+    def after_the_examples(self, turns: list[Turn], begun: str = "") -> Prompt:
+        """The caller's instructions come after ours, so that they have the last word."""
         instructions = instructions_in(self.messages)
         if self.step.constant:
             return Prompt(turns, examples() + instructions, begun)
@@ -185,10 +210,6 @@ def instructions_in(messages: list[Json]) -> list[Turn]:
 def _spoken(messages: list[Json]) -> list[Turn]:
     said = [m for m in messages if m["role"] in ("user", "assistant") and not m.get("tool_calls")]
     return turns_of(said, [])
-
-
-def _words(texts: list[str]) -> set[str]:
-    return set(re.findall(r"[a-z]{4,}", " ".join(texts).lower()))
 
 
 def examples() -> list[Turn]:

@@ -9,6 +9,16 @@ from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 CALL, END_CALL = "<tool_call>", "</tool_call>"
 RESULT = "<tool_response>\n{}\n</tool_response>"
+# The model's own template puts this first, with today's date. Without it, any tool will do.
+UNINSTRUCTED = """\
+## Metadata
+
+Knowledge Cutoff Date: June 2025
+Reasoning Mode: /no_think
+
+## Custom Instructions
+
+You are a helpful AI assistant named SmolLM, trained by Hugging Face."""
 TOOLS = """\
 ### Tools
 
@@ -46,7 +56,8 @@ def turns_of(messages: list[Json], tools: list[Json], shape: Json | None = None)
     system = [inert(text_of(m)) for m in messages if m["role"] in ("system", "developer")]
     steady = system[:1]
     if tools:
-        steady.append(TOOLS.format("\n".join(inert(_dumps(tool)) for tool in tools)))
+        listed = TOOLS.format("\n".join(inert(_dumps(tool)) for tool in tools))
+        steady += [listed] if system else [UNINSTRUCTED, f"{listed}\n\n"]
     if '"description":' in json.dumps(shape):  # The grammar shows it the rest as it writes.
         steady.append(f"Answer in JSON that fits this schema: {inert(_dumps(shape))}")
     turns = [("system", "\n\n".join(texts)) for texts in (steady, system[1:]) if texts]

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from shared.base.words import longer_words
 from shared.llm.embedded import tool_kinds, wish_examples
 from shared.llm.embedded.prompts import Turn, worked
 from shared.llm.wire import Json
@@ -30,7 +31,10 @@ IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
-ASKS_HOW = re.compile(r"(?i)(how|where) (to|(do|can|would|should) (I|we|you))\b[^.,?!]*\W*")
+ONLY_A_QUESTION = re.compile(
+    r"(?i)(if [^.,?!]*, )?(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*"
+)
+ASKS_THE_WAY = re.compile(r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*((?:how|where|which)[^.!?\n]*\?)")
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
@@ -42,7 +46,8 @@ SAYS_LITTLE = re.compile(
     r"|working|worked|stopped|wrong|went|gone|broken?|problems?|issues?|trouble|errors?|right"
     r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
     r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
-    r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick)\b|\W)*"
+    r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick"
+    r"|question)\b|\W)*"
 )
 SIGNATURE = re.compile(r"(?i)\n+(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
 # An email's header, and a quoted earlier email, say nothing of what is wanted now.
@@ -114,8 +119,10 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     found = list(dict.fromkeys(map(_with_its_condition, lines)))
     found[1:] = map(_spelt_out, found[1:], found)
     unsigned = SIGNATURE.split(their_own_words(message))[0]
-    if ASKS_HOW.fullmatch(unsigned):
-        found = [wish._replace(kind=QUESTION) if wish.kind == REQUEST else wish for wish in found]
+    if ONLY_A_QUESTION.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
+        text = found[0].text if found[0].text.endswith("?") else unsigned
+        is_supposed = unsigned.lower().startswith("if")  # No record says what would happen.
+        return [Wish(text, QUESTION, NO_TOOL if is_supposed else found[0].tool)]
     if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
         return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
@@ -143,6 +150,21 @@ def _spelt_out(wish: Wish, before: Wish) -> Wish:
         return wish
     is_denied = re.search("not|n't", wish.condition)
     return wish._replace(condition=f"it is false that {checked[1]}" if is_denied else checked[1])
+
+
+def with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+    """The model takes "where do I change it?" for a request to change it, and so for a report."""
+    asked = ASKS_THE_WAY.search(their_own_words(message))
+    if not asked or any(wish.kind == QUESTION for wish in found):
+        return found
+    reports = {tool["name"]: tool for tool in tools if tool_kinds.for_the_gist(tool)}
+
+    def is_misread(wish: Wish) -> bool:
+        if wish.kind != REQUEST or wish.tool not in reports:
+            return False
+        return not longer_words(wish.text) & longer_words(tool_kinds.summary(reports[wish.tool]))
+
+    return [Wish(f"{w.text} {asked[1]}", QUESTION) if is_misread(w) else w for w in found]
 
 
 def holds_back(message: str, tool: Json) -> bool:
