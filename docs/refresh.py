@@ -12,7 +12,6 @@ import shlex
 import tempfile
 import textwrap
 from contextlib import chdir
-from pathlib import Path
 
 from click.testing import CliRunner
 from rich.console import Console

@@ -12,6 +12,8 @@ NAMES_AN_IDENTIFIER = re.compile(
 )
 LOOKS_LIKE_ONE = re.compile(r"#?[A-Za-z]+[-_]?\d{3,}[\w-]*|\d+[A-Z]+\d{3,}\w*|\S+@\S+\.\w+\.?")
 NAMED = re.compile(r"\b(?:From:|called|named|(?:sender|user|username)(?: is)?) ([a-z][\w-]+)")
+NUMBER = re.compile(r"\d[\d.,]*")
+DEFAULT = re.compile(rf"(?i)default\D*({NUMBER.pattern})")
 FILLERS = ("", "all", "any", "none", "null", "n/a", "unknown", "default")
 
 
@@ -23,7 +25,7 @@ class Sources:
         offered = [v for key, v in _leaves("", schema) if key in ("enum", "const", "default")]
         self.said = " ".join([conversation, *map(str, offered)])
         self.seen = _plain(self.said)
-        self.required = schema.get("required", [])
+        self.required, self.properties = schema.get("required", []), schema.get("properties", {})
 
     def made_up(self, values: Json) -> list[str]:
         """The arguments that hold an identifier which nobody has given."""
@@ -57,11 +59,21 @@ class Sources:
         values = values | {n: self._unpadded(n, values[n]) for n in self.made_up(values)}
         padding = set(self.made_up(values))
         padding |= {n for n, v in values.items() if v in FILLERS and not self._has(v)}
+        padding |= {n for n, v in values.items() if self._is_its_default(n, v)}
         return {
             name: _trimmed(name, value)
             for name, value in values.items()
             if name in self.required or name not in padding
         }
+
+    def _is_its_default(self, argument: str, value: object) -> bool:
+        """A number that only the description gives, which the model is apt to copy wrongly."""
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return False
+        default = DEFAULT.search(str(self.properties.get(argument, {}).get("description")))
+        digits = _leading_digits(value)
+        is_copied = bool(default and digits and _leading_digits(default[1]).startswith(digits))
+        return is_copied and digits not in map(_leading_digits, NUMBER.findall(self.said))
 
     def _unpadded(self, argument: str, value: Any) -> Any:
         """Told that the sender is kim, the model writes kim_lee, from her signature."""
@@ -91,6 +103,10 @@ def _is_an_identifier(name: str, value: object) -> bool:
     if isinstance(value, int) and name.endswith("number") and value < 1000:
         return False  # A page or a floor, which may be worked out or written as a word.
     return bool(NAMES_AN_IDENTIFIER.search(name) or LOOKS_LIKE_ONE.fullmatch(str(value)[:200]))
+
+
+def _leading_digits(number: object) -> str:
+    return re.sub(r"\D|e.*", "", str(number)).strip("0")
 
 
 def _plain(text: str) -> str:

@@ -14,6 +14,9 @@ from shared.llm.embedded.prompts import Prompt, Text, Writer, finished
 from shared.llm.embedded.tool_format import CALL
 from shared.llm.wire import Json
 
+# The model ends a call's last value with one token, `"}}\n`. A grammar that stopped short of that
+# would forbid it, and the model would go on with the value instead: 120 becomes 1200.
+END_OF_JSON = "}\n"
 LONG_WORD = 24
 LOOP, LOOP_WINDOW = re.compile(r"( [A-Za-z][\w ]{5,90}?)\1\1$"), 280  # The same words thrice.
 # Given a bare result, the model is apt to recite its own call.
@@ -103,9 +106,8 @@ class Drafting:
 
     def draft(self, tools: list[Json], after: Sequence[Draft] = ()) -> Draft:
         begun = "\n".join([*(tool_format.written(draft.call) for draft in after), CALL, ""])
-        return self.finish_a_call(
-            self.prompt(begun=begun, schema=tool_format.schema_of_a_call(tools))
-        )
+        schema = tool_format.schema_of_a_call(tools)
+        return self.finish_a_call(self.prompt(begun=begun, schema=schema, closing=END_OF_JSON[1:]))
 
     def draft_of(self, tool: Json, gist: str = "") -> Draft:
         """A `gist` of what is wanted fills a query or an issue, where the model would ramble."""
@@ -116,7 +118,8 @@ class Drafting:
             return Draft(tool["name"], {argument: gist}, [], [])
         comes_last = argument and argument == list(schema["properties"])[-1]
         stop = [f', "{argument}":'] if comes_last else []
-        draft = self.finish_a_call(self.prompt(begun=begun, schema=schema, stop=stop), [argument])
+        prompt = self.prompt(begun=begun, schema=schema, closing=END_OF_JSON, stop=stop)
+        draft = self.finish_a_call(prompt, [argument])
         return draft._replace(values=draft.values | {argument: gist}) if argument else draft
 
     def finish_a_call(self, prompt: Prompt, filled: Sequence[str] = ()) -> Draft:

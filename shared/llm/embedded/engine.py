@@ -1,6 +1,7 @@
 """llama.cpp in this process, and its memory of the prompts' constant beginnings."""
 
 import atexit
+import json
 import math
 import os
 import re
@@ -94,7 +95,7 @@ class Engine:
                 prompt=tokens,
                 n_predict=limit,
                 id_slot=SAVED_SLOT if prompt.constant else UNSAVED_SLOT,
-                grammar=_json_grammar(prompt.schema) if prompt.schema else prompt.grammar,
+                grammar=_json_grammar(prompt) if prompt.schema else prompt.grammar,
                 stop=prompt.stop,
                 preserved_tokens=prompt.stop,  # Or a stop that is a control token goes unseen.
                 **sampling,
@@ -195,12 +196,19 @@ def _failure(response: httpx.Response) -> LadderError:
     return LadderError(f"The embedded model failed: {error['message']}. Try another request.")
 
 
-def _json_grammar(schema: Json) -> str:
-    """A grammar for JSON of this schema, on one line: every token of indentation costs time."""
+def _json_grammar(prompt: Prompt) -> str:
+    """A grammar for JSON of its schema, on one line: every token of indentation costs time."""
     # Wheels compile schemas with llguidance and source builds may not, so tell both.
     compact = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-    grammar: str = xllamacpp.json_schema_to_grammar({**schema, "x-guidance": compact})
-    return re.sub(r"(?m)^space ::= .*$", 'space ::= " "?', grammar)
+    schema = {**(prompt.schema or {}), "x-guidance": compact}
+    grammar: str = xllamacpp.json_schema_to_grammar(schema)
+    grammar = re.sub(r"(?m)^space ::= .*$", 'space ::= " "?', grammar)
+    if not prompt.closing:
+        return grammar
+    closing = json.dumps(prompt.closing)
+    if grammar.startswith("%llguidance"):
+        return f"{grammar.rstrip()} {closing}"
+    return re.sub("(?m)^root ::=", "whole ::=", grammar) + f"\nroot ::= whole {closing}"
 
 
 _loaded: dict[str, Engine] = {}

@@ -15,6 +15,7 @@ class Prompt(NamedTuple):
     begun: str = ""  # The start of the answer, for the model to go on from.
     schema: Json | None = None  # The answer must be JSON of this shape,
     grammar: str = ""  # or text that fits this GBNF grammar.
+    closing: str = ""  # What must follow the JSON.
     stop: Sequence[str] = ()
     hopeless: Callable[[str], bool] | None = None  # Whether to stop at the answer so far.
     weigh: Sequence[str] = ()  # Tokens. The answer is then each one's chance of coming next.
