@@ -98,6 +98,19 @@ def test_asking_the_way_is_not_asking_for_a_report(fake_engine, line, expected):
     ]
 
 
+def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
+    fake_engine("question: Is it warm in Lima? -> none", fills(city="Lima"))
+    tools = [SEARCH, tool("get_weather", "city")]
+    answer = ask(SHOPKEEPER, user("How is the weather in Lima?"), tools=tools)
+    assert calls(answer) == [("get_weather", {"city": "Lima"})]
+
+
+def test_a_doubtful_verdict_on_a_search_counts_as_no_answer(fake_engine):
+    fake_engine("question: Is there a lift? -> none", COVERED[0], "0.400 0.300")
+    found = after("search_help", "We open at 9.", query="Is there a lift?")
+    assert ask(SHOPKEEPER, user("A lift?"), *found, tools=[SEARCH]).message.content == DONT_KNOW
+
+
 @pytest.mark.parametrize("written", ["kim_lee", "kim@shop.test", "Kím", "kim" + "_1" * 20])
 def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
     fake_engine("request: Send my bill. -> get_bill", fills(username=written))

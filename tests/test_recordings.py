@@ -1,5 +1,8 @@
 """The shipped recordings are what today's adapter makes of what the model really wrote."""
 
+import json
+
+import jsonschema
 import pytest
 from conftest import ladder
 
@@ -29,6 +32,8 @@ class Replay:
         )
         step = self.steps.pop(0)
         assert asked == (step.get("read") or self.so_far + step["then read"])
+        if prompt.schema and not prompt.begun and step["stopped at"] == "eos":
+            jsonschema.validate(json.loads(step["wrote"]), prompt.schema)
         self.so_far = asked + step["wrote"]
         yield step["wrote"]
         return Text(asked, step["wrote"], 0, 1, step["stopped at"])
@@ -38,7 +43,7 @@ def is_current(recording):
     engine = Replay(recording.response["x_steps"])
     try:
         again = finished(adapter.complete(engine, recording.request))
-    except (AssertionError, IndexError):
+    except (AssertionError, IndexError, jsonschema.ValidationError):
         return False
     [now], [then] = again["choices"], recording.response["choices"]
     return now["message"] == then["message"] and not engine.steps

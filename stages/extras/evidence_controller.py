@@ -22,12 +22,12 @@ from stages.s08_rag import DONT_KNOW, answer
 
 LOOKUPS = 2
 REWORD = """\
-A search of a help centre for this message found nothing useful. Give a few other keywords to \
-search for."""
+A search of a help centre for this message found nothing useful. Reword it as one short question, \
+with other words for the same things."""
 
 
 class Search(BaseModel, extra="forbid"):
-    keywords: str
+    question: str
 
 
 def products_named(ticket: Ticket) -> set[str]:
@@ -57,7 +57,7 @@ def reword(ticket: Ticket) -> str:
         temperature=0,
     )
     search = Search.model_validate_json(completion.choices[0].message.content or "")
-    return search.keywords.strip() or ticket.text
+    return search.question.strip() or ticket.text
 
 
 def handle(ticket: Ticket) -> Outcome:

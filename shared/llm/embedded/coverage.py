@@ -63,7 +63,7 @@ EXAMPLES = [
         "when the van comes. Says: from May to July (answered)",
     ),
 ]
-SHORTEST_QUOTE = 6  # A bare "no" is the model's own opinion.
+ODDS = 10  # It leans to "answered", so that must be this many times as likely as "missing".
 NO_RESULTS = re.compile(r"(?i)\W*((nothing|no \w+)( \w+)? (found|matched))?\W*")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
 # A reply's first field, when it says whether the given text holds the answer.
@@ -84,12 +84,12 @@ def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdi
     grammar = r'root ::= [^(.\n]{3,60} ". Says: " [^(\n]{2,120} " ("'
     begun = "Topic:" + ask(Prompt(turns, examples(), "Topic:", grammar=grammar), 70).text
     quote = begun.partition("Says: ")[2]
-    is_a_quote = quote.lower().rstrip(" (") in text.lower() and len(quote) > SHORTEST_QUOTE
-    if quote.startswith("nothing") or not (is_a_quote or longer_words(quote) & longer_words(text)):
+    telling = longer_words(quote) | set(re.findall(r"\d+", quote))
+    if quote.startswith("nothing") or not any(word in text.lower() for word in telling):
         return Verdict(False, "")
     weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
     answered, missing = map(float, ask(weighing, 1).text.split())
-    return Verdict(answered > missing, quote)
+    return Verdict(answered > ODDS * missing, quote)
 
 
 def field_in(shape: Json | None) -> str:

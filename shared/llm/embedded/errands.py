@@ -11,6 +11,7 @@ from functools import lru_cache
 from shared.llm.embedded import (
     conditions,
     coverage,
+    misreadings,
     next_step,
     replies,
     tool_calling,
@@ -82,7 +83,8 @@ class Step(tool_calling.Step):
         prompt = Prompt(turns[ours:], turns[:ours], grammar=wishes.grammar(self.tools))
         self.steps.append(_sorted(self.engine, prompt))
         found = wishes.listed(self.steps[-1].text, message, earlier)
-        return wishes.with_its_question(found, message, self.tools)
+        found = misreadings.with_its_question(found, message, self.tools)
+        return misreadings.with_the_tools_named(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -153,11 +155,6 @@ class Step(tool_calling.Step):
 
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""
-        said = set(re.findall(r"\w+", wish.text.lower()))
-        for tool in filter(tool_kinds.reads_on, tools):
-            is_asked_for = said.issuperset(tool_kinds.words_of_its_name(tool))
-            if is_asked_for and self.admits(draft := self.draft_of(tool), beside):
-                return [draft]
         if self.searches:
             return self.checked(self.draft_of(self.searches[0], gist=wish.text), tools, beside)
         tools = [tool for tool in tools if tool["name"] not in self.held]

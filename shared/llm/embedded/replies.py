@@ -79,27 +79,33 @@ class Reply:
         searches = tool_kinds.names(list(filter(tool_kinds.searches, step.tools)))
         self.searched = [done for done in self.calls if done.name in searches]
         self.found = [done.result for done in self.searched]
+        self.quote = ""  # What the model takes, from all that was found, to be the answer.
         self.about_them = [text_of(m) for m in self.messages[1:] if m["role"] == "system"]
 
     def write(self) -> Generator[str, None, str]:
         self.step.note = ""
         if self.step.lacking and not self.found:
             return (yield from self.step.excuse())
-        results, quote = [done.result for done in self.calls], ""
+        results = [done.result for done in self.calls]
         if self.found:
-            is_answered, quote = self.coverage()
+            is_answered, self.quote = self.coverage()
             if not is_answered:
                 results = [result for result in results if result not in self.found]
                 if not results:
                     yield DONT_KNOW
                     return DONT_KNOW
                 results.append(UNKNOWN.format(self.asked()))
-        if not self.turns_on_them(quote):
+        if not self.turns_on_them():
             self.about_them = []  # Or they would be recited.
         elif self.found and (plan := self.their_plan()) and not self.is_about_their_account():
             self.about_them = [f"They are on the {plan[0]}."]
         deeds = [done.result for done in self.calls if done not in self.searched]
-        if self.step.progress.rejected and quote and deeds and all(map(PROSE.fullmatch, deeds)):
+        if (
+            self.step.progress.rejected
+            and self.quote
+            and deeds
+            and all(map(PROSE.fullmatch, deeds))
+        ):
             return (yield from self.part_by_part(deeds))
         begun = self.beginning()
         yield begun
@@ -137,14 +143,14 @@ class Reply:
         facts = self.about_them if self.is_about_their_account() else []
         return coverage.judge(self.step.ask, "\n".join([*facts, *self.found]), self.asked())
 
-    def turns_on_them(self, quote: str) -> bool:
+    def turns_on_them(self) -> bool:
         """Whether a question's answer depends on what later system messages say of the asker."""
         if not self.found:
             return bool(self.wanted(QUESTION)) and not self.calls
         asked, message = " ".join(self.wanted(QUESTION)), self.message()
         if not (asked and FIRST_PERSON.search(f"{asked} {message}")) or HOW_TO.search(message):
             return False
-        is_for_some = self.their_plan_is_named() or FOR_SOME.search(quote)
+        is_for_some = self.their_plan_is_named() or FOR_SOME.search(self.quote)
         return self.is_about_their_account() or bool(is_for_some)
 
     def is_about_their_account(self) -> bool:
@@ -165,6 +171,10 @@ class Reply:
         if self.wanted(WAIT) and not (self.calls or self.wanted(QUESTION)):
             return AGREED
         if not ((plan := self.their_plan()) and self.found and len(self.wished) == 1):
+            return ""
+        if not (
+            self.their_plan_is_named() or FOR_SOME.search(self.quote) or "plan" in self.asked()
+        ):
             return ""
         # Left free, the model gives them whichever plan the article is about. And until it has
         # itself said that a thing is for others, it tells them yes.

@@ -71,8 +71,12 @@ LIBRARY = [
 
 def for_tools(tools: list[Json]) -> Examples:
     """The course's examples suit only a request that offers every tool that they name."""
-    named = {name for _, lines in of_the_course() for name in re.findall(r"-> (\S+)", lines)}
-    return of_the_course() if named and named - {"none"} <= names(tools) else LIBRARY
+    named = tools_in(of_the_course())
+    return of_the_course() if named and named <= names(tools) else LIBRARY
+
+
+def tools_in(examples: Examples) -> set[str]:
+    return {name for _, lines in examples for name in re.findall(r"-> (\S+)", lines)} - {"none"}
 
 
 @cache

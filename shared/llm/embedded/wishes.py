@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from shared.base.words import longer_words
 from shared.llm.embedded import tool_kinds, wish_examples
 from shared.llm.embedded.prompts import Turn, worked
 from shared.llm.wire import Json
@@ -34,7 +33,6 @@ ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|do
 ONLY_A_QUESTION = re.compile(
     r"(?i)(if [^.,?!]*, )?(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*"
 )
-ASKS_THE_WAY = re.compile(r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*((?:how|where|which)[^.!?\n]*\?)")
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
@@ -150,21 +148,6 @@ def _spelt_out(wish: Wish, before: Wish) -> Wish:
         return wish
     is_denied = re.search("not|n't", wish.condition)
     return wish._replace(condition=f"it is false that {checked[1]}" if is_denied else checked[1])
-
-
-def with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
-    """The model takes "where do I change it?" for a request to change it, and so for a report."""
-    asked = ASKS_THE_WAY.search(their_own_words(message))
-    if not asked or any(wish.kind == QUESTION for wish in found):
-        return found
-    reports = {tool["name"]: tool for tool in tools if tool_kinds.for_the_gist(tool)}
-
-    def is_misread(wish: Wish) -> bool:
-        if wish.kind != REQUEST or wish.tool not in reports:
-            return False
-        return not longer_words(wish.text) & longer_words(tool_kinds.summary(reports[wish.tool]))
-
-    return [Wish(f"{w.text} {asked[1]}", QUESTION) if is_misread(w) else w for w in found]
 
 
 def holds_back(message: str, tool: Json) -> bool:
