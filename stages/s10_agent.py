@@ -68,7 +68,8 @@ def search_articles(ctx: RunContext[Ticket], query: str) -> ToolReturn:
 def read_article(ctx: RunContext[Ticket], article_id: str) -> ToolReturn:
     """Read a whole article. Use it when a search gave its id, but too little of it."""
     passages = open_index(ctx.deps.kb).passages(ctx.deps.user.access, source=article_id)
-    shown = trace.found(article_id, passages[:8])  # A long article must still fit the prompt.
+    # A long article must still fit the prompt.
+    shown = trace.found(f"read_article({article_id!r})", passages[:8])
     more = ["The article goes on. Search for the rest."] if passages[8:] else []
     return ToolReturn("\n".join(as_notes(shown) + more) or "Nothing has that id.", metadata=shown)
 

@@ -84,14 +84,18 @@ AnyHit = TypeVar("AnyHit", bound=Hit)
 
 def found(query: str, passages: list[AnyHit], distances: bool = False) -> list[AnyHit]:
     """Show the result of a search, and hand it back."""
-    lines = [
-        f"{f'distance {1 - p.score:.2f}' if distances else f'score {p.score:.2f}'}  {p.label}"
-        for p in passages
-    ]
+    lines = [_rated(passage, distances) for passage in passages]
     ids = [p.id for p in passages]
     whole = [{"source": p.source, "label": p.label, "text": p.text} for p in passages]
     emit("search", query, lines or ["nothing is relevant enough"], passages=ids, found=whole)
     return passages
+
+
+def _rated(passage: AnyHit, as_a_distance: bool) -> str:
+    if as_a_distance:
+        return f"distance {1 - passage.score:.2f}  {passage.label}"
+    # A passage that was fetched by its id has no score.
+    return f"score {passage.score:.2f}  {passage.label}" if passage.score else passage.label
 
 
 def progress(task: str, done: int, total: int, step: int = 1) -> None:
