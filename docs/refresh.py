@@ -9,6 +9,7 @@ import io
 import os
 import re
 import shlex
+import shutil
 import tempfile
 import textwrap
 from contextlib import chdir
@@ -19,6 +20,7 @@ from rich.terminal_theme import MONOKAI
 
 from ladder import stages
 from ladder.cli import main
+from ladder.record import PRACTICE
 from shared.base import trace
 from shared.base.settings import ROOT
 from shared.harness import catalogue, runner
@@ -33,8 +35,7 @@ def output(command: str) -> str:
     command, _, tail = command.partition(" | tail -n ")
     echo, _, command = command.rpartition(" | ")
     typed = shlex.split(echo)[1] if echo else None
-    words = [str(ROOT / w) if w.startswith("data/") else w for w in shlex.split(command)[1:]]
-    result = CliRunner().invoke(main, words, typed, catch_exceptions=False)
+    result = CliRunner().invoke(main, shlex.split(command)[1:], typed, catch_exceptions=False)
     if result.exit_code:
         raise RuntimeError(f"`{command}` failed: {result.stderr}")
     lines = result.stdout.partition("\nMore to try")[0].splitlines()[-int(tail or 0) :]
@@ -63,6 +64,7 @@ def refreshed(page: str) -> str:
         return f"```{block[1]}{block[2]}\n{content}\n```"
 
     with tempfile.TemporaryDirectory() as folder, chdir(folder):  # A command may save a file.
+        shutil.copytree(PRACTICE, PRACTICE.relative_to(ROOT))
         return BLOCK.sub(fill, page)
 
 
