@@ -64,6 +64,11 @@ def test_the_converted_model_makes_sense():
     assert "Paris" in ask(user("What is the capital of France?")).message.content
 
 
+def test_a_call_may_end_as_the_model_was_trained_to_end_it(engine):
+    prompt = Prompt([("user", "Paint it blue.")], schema=PAINT, closing="}\n")
+    assert finished(engine.write(prompt, 60)).text.endswith("}}\n")
+
+
 def test_a_new_tool_needs_no_change_to_the_adapter():
     choice = ask(user("Paint it blue."), tools=TOOLS, tool_choice="required")
     [call] = choice.message.tool_calls

@@ -11,7 +11,7 @@ from standins.requests import SHOP, after, ask, calls, tool
 from ladder.scoring import cases
 from shared.kb.embedder import embed
 from shared.llm import system, user
-from shared.llm.embedded import adapter, replies, wish_examples, wishes
+from shared.llm.embedded import adapter, misreadings, replies, wish_examples, wishes
 from stages.s03_tool_schemas import SCHEMAS
 
 SHOPKEEPER = system("You run a shop for ZEBRA.")
@@ -103,6 +103,28 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
     tools = [SEARCH, tool("get_weather", "city")]
     answer = ask(SHOPKEEPER, user("How is the weather in Lima?"), tools=tools)
     assert calls(answer) == [("get_weather", {"city": "Lima"})]
+
+
+@pytest.mark.parametrize(
+    ("message", "line", "expected"),
+    [
+        ("Any vouchers?", "unclear: Do you sell vouchers?", ("question", "")),
+        ("Can you undo it?", "unclear: Can you undo it?", ("unclear", "")),
+        (
+            "If it has shipped, fine. Otherwise cancel it.",
+            "conditional: If it has shipped, accept it. -> cancel",
+            ("conditional", "it is false that it has shipped"),
+        ),
+        (
+            "If it has shipped, fine. Otherwise cancel it.",
+            "conditional: If it has not shipped, cancel it. -> cancel",
+            ("conditional", "it has not shipped"),
+        ),
+    ],
+)
+def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, expected):
+    [wish] = misreadings.put_right(wishes.listed(line, message, []), message, [])
+    assert (wish.kind, wish.condition) == expected
 
 
 def test_a_doubtful_verdict_on_a_search_counts_as_no_answer(fake_engine):

@@ -12,7 +12,15 @@ from standins.engine import BEGINS_A_CALL, ENDS, advises, fills, writes
 from standins.requests import after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
-from shared.llm.embedded import conditions, coverage, next_step, replies, tool_format, wishes
+from shared.llm.embedded import (
+    conditions,
+    coverage,
+    next_step,
+    relevance,
+    replies,
+    tool_format,
+    wishes,
+)
 from shared.llm.embedded.arguments import Sources
 from shared.llm.embedded.progress import progress_in
 from stages import s09_rag_tools
@@ -203,8 +211,28 @@ def test_filled_in_optional_arguments_are_left_out():
     }
 
 
+@pytest.mark.parametrize("fits", ["yes", "no"])
+def test_a_lone_tool_is_called_only_if_it_is_for_the_request(fake_engine, fits):
+    then = writes("track", tracking_number="T-1") if fits == "yes" else "I can't weigh it."
+    engine = fake_engine(BEGINS_A_CALL, f"Wants: a. Gives: b. Fits: {fits}", then, ENDS)
+    answer = ask(user("How heavy is T-1?"), tools=SHOP[1:2])
+    assert len(calls(answer)) == (fits == "yes")
+    assert ("<tools>" in str(engine.prompts[2].turns)) == (fits == "yes")
+
+
+def test_an_optional_argument_that_nobody_gave_is_left_to_its_default(fake_engine):
+    weight = {"type": "number", "description": "The default is 2.5e3."}
+    pack = tool("pack", "item", colour={"type": "string"}, grams=weight, count={"type": "integer"})
+    values = {"item": "mug", "colour": "purple", "grams": 25000, "count": 12}
+    fake_engine(writes("pack", **values), ENDS)
+    answer = ask(user("Pack a dozen of the mug."), tools=[pack], tool_choice="required")
+    assert calls(answer) == [("pack", {"item": "mug", "count": 12})]
+
+
 def test_the_built_in_examples_know_nothing_of_support():
-    examples = [module.examples() for module in (conditions, coverage, next_step, replies)]
+    examples = [
+        module.examples() for module in (conditions, coverage, next_step, relevance, replies)
+    ]
     words = json.dumps([*examples, wishes.examples([])]).lower()
     assert not re.findall("password|invoice|ticket|refund|order|sign in|subscription", words)
 

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
+from shared.base.words import longer_words
+from shared.llm.embedded.tool_kinds import takes_prose
 from shared.llm.wire import Json
 
 NAMES_AN_IDENTIFIER = re.compile(
@@ -59,6 +61,9 @@ class Sources:
         values = values | {n: self._unpadded(n, values[n]) for n in self.made_up(values)}
         padding = set(self.made_up(values))
         padding |= {n for n, v in values.items() if v in FILLERS and not self._has(v)}
+        padding |= {
+            n for n in self.guessed(values) if longer_words(values[n]) and not takes_prose([n])
+        }
         padding |= {n for n, v in values.items() if self._is_its_default(n, v)}
         return {
             name: _trimmed(name, value)

@@ -64,6 +64,7 @@ EXAMPLES = [
     ),
 ]
 ODDS = 10  # It leans to "answered", so that must be this many times as likely as "missing".
+SURE = 0.8  # Or this likely, if the text has no word of the topic.
 NO_RESULTS = re.compile(r"(?i)\W*((nothing|no \w+)( \w+)? (found|matched))?\W*")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
 # A reply's first field, when it says whether the given text holds the answer.
@@ -89,7 +90,8 @@ def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdi
         return Verdict(False, "")
     weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
     answered, missing = map(float, ask(weighing, 1).text.split())
-    return Verdict(answered > ODDS * missing, quote)
+    names_the_topic = longer_words(begun.partition("Says: ")[0]) & longer_words(text)
+    return Verdict(answered > (ODDS * missing if names_the_topic else SURE), quote)
 
 
 def field_in(shape: Json | None) -> str:

@@ -36,7 +36,7 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
     sorting = wishes.examples(tools)
-    general = [sorting, conditions.examples(), next_step.examples(), coverage.examples()]
+    general = [sorting, *(each.examples() for each in (conditions, coverage, next_step))]
     briefed = sorting + wishes.briefing(instructions, tools)
     return [*general, briefed, replies.examples() + instructions]
 
@@ -83,8 +83,7 @@ class Step(tool_calling.Step):
         prompt = Prompt(turns[ours:], turns[:ours], grammar=wishes.grammar(self.tools))
         self.steps.append(_sorted(self.engine, prompt))
         found = wishes.listed(self.steps[-1].text, message, earlier)
-        found = misreadings.with_its_question(found, message, self.tools)
-        return misreadings.with_the_tools_named(found, message, self.tools)
+        return misreadings.put_right(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]

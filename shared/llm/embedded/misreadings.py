@@ -1,16 +1,50 @@
-"""Two ways in which the small model misreads a message, which the message itself gives away."""
+"""Some ways in which the small model misreads a message, which the message itself gives away."""
 
 import re
 
 from shared.base.words import longer_words
 from shared.llm.embedded import tool_kinds, wish_examples
-from shared.llm.embedded.wishes import NO_TOOL, QUESTION, REQUEST, Wish, their_own_words
+from shared.llm.embedded.wishes import (
+    CONDITIONAL,
+    NO_TOOL,
+    QUESTION,
+    REQUEST,
+    SAYS_LITTLE,
+    UNCLEAR,
+    Wish,
+    their_own_words,
+)
 from shared.llm.wire import Json
 
+POINTS_ELSEWHERE = re.compile(r"(?i)\b(it|that|this|these|those|they|them|one|what|wrong)\b")
+OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
 ASKS_THE_WAY = re.compile(r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*((?:how|where|which)[^.!?\n]*\?)")
 
 
-def with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+    found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
+    return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
+
+
+def _as_asked(wish: Wish) -> Wish:
+    """A question on a subject that the model doesn't know is not, for that, unclear."""
+    is_clear = wish.text.endswith("?") and not POINTS_ELSEWHERE.search(wish.text)
+    if wish.kind == UNCLEAR and is_clear and not SAYS_LITTLE.fullmatch(wish.text):
+        return Wish(wish.text, QUESTION)
+    return wish
+
+
+def _the_right_way_round(wish: Wish, message: str) -> Wish:
+    """Given "if so, fine, and otherwise act", it puts the action with the first half."""
+    otherwise = OTHERWISE.search(message)
+    if wish.kind != CONDITIONAL or not otherwise or otherwise[2].lower() in wish.text.lower():
+        return wish
+    if re.search(r"not\b|n't|\bun", wish.condition):
+        return wish  # It has turned the condition round itself.
+    return wish._replace(text=otherwise[1], condition=f"it is false that {wish.condition}")
+
+
+def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     """The model takes "where do I change it?" for a request to change it, and so for a report."""
     asked = ASKS_THE_WAY.search(their_own_words(message))
     if not asked or any(wish.kind == QUESTION for wish in found):
@@ -25,7 +59,7 @@ def with_its_question(found: list[Wish], message: str, tools: list[Json]) -> lis
     return [Wish(f"{w.text} {asked[1]}", QUESTION) if is_misread(w) else w for w in found]
 
 
-def with_the_tools_named(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+def _with_the_tools_named(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     """It overlooks a tool that no example shows, even if a sentence spells out that tool's name."""
     shown = wish_examples.tools_in(wish_examples.for_tools(tools))
     sentences = re.split(r"(?<=[.!?])\s+", their_own_words(message))

@@ -1,4 +1,4 @@
-"""Whether a tool is for a request. Offered only one, the model calls it for anything that is near."""
+"""Whether a tool is for a request. Offered only one, the model calls it for anything near."""
 
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_kinds import summary
@@ -17,7 +17,7 @@ EXAMPLES = [
     (
         "Function: late_fine(days, rate): Work out the fine for a late loan.\n"
         "Request: Ann is 3 days late and Omar 10, at $2 a day. Can you tell me what each owes?",
-        "Wants: two late fines. Gives: a late fine. Fits: yes",
+        "Wants: late fines. Gives: late fines. Fits: yes",
     ),
     (
         "Function: page_count(title): Get a book's number of pages.\nRequest: Who wrote Emma?",

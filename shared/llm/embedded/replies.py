@@ -18,6 +18,7 @@ YOU_ARE, SORRY = "You are on the {}", "I can't do that, because"
 FIRST_PERSON = re.compile(r"(?i)\b(I|my|our|ours|mine|we|us)\b")
 A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 FOR_SOME = re.compile(rf"[A-Z]\w+ (?:customers|members|users|accounts)\b|the {A_PLAN.pattern}")
+A_PLAN_GIVES = re.compile(r"([A-Z][a-z]+) (?:adds|has|includes)\b")
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 QUEUED = re.compile(r"(?i)queued\b")
@@ -179,6 +180,8 @@ class Reply:
         # Left free, the model gives them whichever plan the article is about. And until it has
         # itself said that a thing is for others, it tells them yes.
         you_are = YOU_ARE.format(plan[0])
+        if (gives := A_PLAN_GIVES.match(self.quote)) and gives[1] != plan[1]:
+            return f"{self.quote.rstrip(' (.')}. {you_are}, so"
         sentences = re.split(r"(?<=[.:])\s+", "\n".join(self.found))
         rules = [each for each in sentences if each.endswith(".") and FOR_SOME.search(each)]
         return f"{rules[0]} {you_are}, so" if rules and not self.their_plan_is_named() else you_are

@@ -6,10 +6,10 @@ one call may depend on another, it is first asked which tool comes next.
 
 from collections.abc import Generator
 
-from shared.llm.embedded import next_step, tool_format
+from shared.llm.embedded import next_step, relevance, tool_format
 from shared.llm.embedded.drafts import CutOff, Draft, Drafting
-from shared.llm.embedded.prompts import Answer
-from shared.llm.embedded.tool_format import CALL
+from shared.llm.embedded.prompts import Answer, Prompt
+from shared.llm.embedded.tool_format import CALL, turns_of
 from shared.llm.wire import Json
 
 MAX_CALLS = 8
@@ -41,12 +41,21 @@ class Step(Drafting):
             only_an_illustration = ending != CALL and text.strip()  # JSON in the midst of prose.
             if ending not in self.call_openings or only_an_illustration:
                 return text, []
+            if not text.strip() and self.is_the_wrong_tool():
+                return (yield from self.words(Prompt(turns_of(self.body["messages"], [])))), []
         free_to_call = self.must_call or not self.lacking
         if free_to_call and (drafts := self.own_calls(advised)):
             return text, drafts
         if text.strip() and not self.lacking:
             return text, []  # It had said its piece, and was only repeating a call.
         return text + (yield from self.excuse()), []
+
+    def is_the_wrong_tool(self) -> bool:
+        """Among several tools it compares them, and one may be only a step on the way."""
+        if len(self.tools) > 1 or self.progress.calls or self.progress.earlier:
+            return False
+        question = relevance.question(self.tools[0], self.progress.request)
+        return not relevance.fits(self.ask(question, limit=60).text)
 
     def own_calls(self, already_advised: bool) -> list[Draft]:
         """The calls that the model chooses by itself, as far as they rest on what is known."""
