@@ -3,6 +3,8 @@
 import asyncio
 import datetime
 import json
+from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 from conftest import KEY, ladder, needs
@@ -51,9 +53,12 @@ def offered(monkeypatch, request):
     for tool in (change_plan, add_seat):
         monkeypatch.setitem(tools.TOOLS, tool.__name__, tool)
     schema = {"function": {"name": "add_seat", "parameters": {}}, "type": "function"}
-    for schemas in (s03_tool_schemas.SCHEMAS, loop_by_hand.SCHEMAS):
-        schemas.append(schema)
-        request.addfinalizer(schemas.pop)
+    modules = [s03_tool_schemas, loop_by_hand]
+    if find_spec("langgraph"):
+        modules.append(import_module("stages.extras.langgraph_agent"))
+    for module in modules:
+        module.SCHEMAS.append(schema)
+        request.addfinalizer(module.SCHEMAS.pop)
     added = [Tool(plan, name="change_plan"), Tool(seat, name="add_seat")]
     with s10_agent.agent.override(toolsets=[FunctionToolset(added, sequential=True)]):
         yield

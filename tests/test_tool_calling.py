@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 from conftest import ladder
 from standins.engine import BEGINS_A_CALL, ENDS, advises, fills, writes
-from standins.requests import after, ask, calls, tool
+from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import (
@@ -128,7 +128,7 @@ def test_words_that_go_round_in_a_call_are_cut_to_one_turn(fake_engine):
         yield '{"name": "look", "arguments": {"query": "red'
         yield from [" paint pots"] * 2000
 
-    fake_engine(BEGINS_A_CALL, endless, ENDS)
+    fake_engine(BEGINS_A_CALL, "Wants: a. Gives: a. Fits: yes", endless, ENDS)
     assert calls(ask(user("Red paint?"), tools=[tool("look", "query")])) == [
         ("look", {"query": "red paint pots"})
     ]

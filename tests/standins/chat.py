@@ -84,8 +84,10 @@ class ChatStandIn(StandIn):
         return step
 
     def in_shape(self, request):
-        """Stage 2's category, or `text` as stage 8's answer, citing all that it may."""
+        """Stage 2's category, or `text` as a reworded search or as stage 8's answer."""
         fields = request["response_format"].get("json_schema", {}).get("schema", {})
+        if "question" in fields.get("properties", {}):
+            return json.dumps({"question": self.text})
         if not (sources := fields.get("properties", {}).get("sources")):
             return '{"category": "Other"}'
         ids = sources["items"].get("enum") or [sources["items"]["const"]]

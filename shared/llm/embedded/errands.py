@@ -52,8 +52,9 @@ def applies(body: Json) -> bool:
 
 
 @lru_cache(maxsize=8)
-def _sorted(engine: Writer, prompt: Prompt) -> Text:
+def _sorted(engine: Writer, turns: tuple[Turn, ...], constant: int, grammar: str) -> Text:
     """Every request of one turn needs this, and only the first should wait for it."""
+    prompt = Prompt(turns[constant:], turns[:constant], grammar=grammar)
     return finished(engine.write(prompt, 300))
 
 
@@ -79,9 +80,8 @@ class Step(tool_calling.Step):
         examples = wishes.examples(self.tools)
         briefing = wishes.briefing(replies.instructions_in(self.body["messages"]), self.tools)
         turns = (*examples, *briefing, wishes.to_sort(inert(message), earlier))
-        ours = len(examples) + len(briefing) * bool(self.constant)
-        prompt = Prompt(turns[ours:], turns[:ours], grammar=wishes.grammar(self.tools))
-        self.steps.append(_sorted(self.engine, prompt))
+        constant = len(examples) + len(briefing) * bool(self.constant)
+        self.steps.append(_sorted(self.engine, turns, constant, wishes.grammar(self.tools)))
         found = wishes.listed(self.steps[-1].text, message, earlier)
         return misreadings.put_right(found, message, self.tools)
 
