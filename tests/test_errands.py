@@ -127,6 +127,13 @@ def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, ex
     assert (wish.kind, wish.condition) == expected
 
 
+@pytest.mark.parametrize("quote", ["$15", "PDF"])
+def test_a_short_quote_can_be_an_answer(fake_engine, quote):
+    fake_engine("question: What of it? -> none", f" it. Says: {quote} (", "0.990 0.000", "So.")
+    found = after("search_help", "A PDF costs $15.", query="What of it?")
+    assert ask(SHOPKEEPER, user("And copies?"), *found, tools=[SEARCH]).message.content == "So."
+
+
 def test_a_doubtful_verdict_on_a_search_counts_as_no_answer(fake_engine):
     fake_engine("question: Is there a lift? -> none", COVERED[0], "0.400 0.300")
     found = after("search_help", "We open at 9.", query="Is there a lift?")

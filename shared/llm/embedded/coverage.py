@@ -85,8 +85,8 @@ def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdi
     grammar = r'root ::= [^(.\n]{3,60} ". Says: " [^(\n]{2,120} " ("'
     begun = "Topic:" + ask(Prompt(turns, examples(), "Topic:", grammar=grammar), 70).text
     quote = begun.partition("Says: ")[2]
-    telling = longer_words(quote) | set(re.findall(r"\d+", quote))
-    if quote.startswith("nothing") or not any(word in text.lower() for word in telling):
+    telling = longer_words(quote) | set(re.findall(r"\d+|[A-Z]{2,}", quote))
+    if quote.startswith("nothing") or not any(word.lower() in text.lower() for word in telling):
         return Verdict(False, "")
     weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
     answered, missing = map(float, ask(weighing, 1).text.split())
