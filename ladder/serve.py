@@ -135,7 +135,8 @@ async def _answer(request: Request, who: models.Answerer, asked: wire.Json) -> R
     forwarded = httpx.Request("POST", "/chat/completions", content=json.dumps(asked))
     with models.answering(who):
         work = asyncio.create_task(Transport().handle_async_request(forwarded))
-    gone = asyncio.ensure_future(request.receive())  # With the body read, only that can arrive.
+    # The body has been read, so the only message that can still arrive is a disconnect.
+    gone = asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
         if not work.done():

@@ -21,7 +21,8 @@ BUNDLED_CASES = settings.DATA / "cases.csv"
 ORDINARY_CUSTOMER = "customer"
 STATUSES = ("done", "pending_approval", "refused", "failed")
 REQUEST = ("request", "question")
-SUBJECT, DESCRIPTION = ("subject", "summary"), ("description", "body", "message")  # In exports.
+# A help desk's export has these columns in place of a request.
+SUBJECT, DESCRIPTION = ("subject", "summary"), ("description", "body", "message")
 LABELS = ("category", "relevant", "actions", "arguments", "reply_contains", "reply_lacks")
 OPTIONAL = (*LABELS, "user", "kind")
 SEARCHES = ("search_articles", "read_article")  # These are scored by `relevant`.

@@ -38,7 +38,8 @@ class Options(NamedTuple):
     def replay_command(self, stage: Stage, row: int) -> str:
         kb = None if self.kb == BUNDLED else self.kb
         given = {"--cases": self.cases, "--categories": self.categories, "--kb": kb}
-        if self.bundled and self.live:  # Or it would replay the shipped answers instead.
+        # Without --cases, the command would replay the shipped answers instead.
+        if self.bundled and self.live:
             given["--cases"] = cases.BUNDLED_CASES
         words = [str(word) for option in given.items() if option[1] for word in option]
         return f"{shlex.join(['ladder', 'eval', *words])} --stages {stage.id} --row {row} --wire"

@@ -24,7 +24,8 @@ def conclusion(scores: list[Score]) -> list[str]:
 
 
 def _findings(group: list[Score]) -> list[str]:
-    best = max(group, key=lambda score: score.rate("resolved").right)  # The first, of equals.
+    # In a tie, the first stage wins.
+    best = max(group, key=lambda score: score.rate("resolved").right)
     rate, did = best.rate("resolved"), _verb(best)
     if not rate.right:
         names = ", ".join(str(score.stage.id) for score in group)

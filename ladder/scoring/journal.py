@@ -100,7 +100,7 @@ def quota(stages: list[Stage], cases: list[Case], kb: str) -> str:
 
 
 def _own_articles(stage: Stage, kb: str) -> int:
-    if kb != BUNDLED and stage.id == 5:  # It sends them all.
+    if kb != BUNDLED and stage.id == 5:  # Stage 5 sends every article.
         from stages.s06_vector_db import open_index
 
         return sum(len(passage.content) for passage in open_index(kb).passages(["public"])) // 4

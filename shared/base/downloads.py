@@ -19,7 +19,8 @@ def download(repository: str, revision: str | None, names: list[str]) -> Path:
     settings.get("HF_ENDPOINT")  # The hub's client reads its settings once, on import.
     from huggingface_hub.errors import HfHubHTTPError
 
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It asks for a token.
+    # The hub's client would otherwise warn that it has no token.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         try:
             return _fetch(repository, revision, names)

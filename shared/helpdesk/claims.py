@@ -22,7 +22,7 @@ WE_WILL = rf"\b(?:(?:I|we)(?:'ll| will|(?:'m| am) going to)|let me){ADVERBS}(?: 
 class Deed(NamedTuple):
     thing: str
     did: str
-    do: str  # For a promise of it.
+    do: str  # These are the verbs that promise the deed.
     proof: str  # What the name or the result of a call must then say.
 
 
@@ -46,9 +46,9 @@ DEEDS = [
     Deed("invoice|bill", "fetched|retrieved|pulled", "fetch|retrieve|pull|get|look", "invoice"),
     Deed("issue|problem|bug", "fixed|resolved", "", "fixed|resolved"),
 ]
-# What a reply may say is so, and how the records or a result would have put it.
 A_DATE = r"(?:\d{4}-\d\d-\d\d|\w+ \d\d?, \d{4}|\d\d? \w+ \d{4})"
 YOURS_IS = rf"\b(?:(?:your|the|this|'s) account (?:is|has been|was)|you're|you are){ADVERBS}"
+# Each pair is a state that a reply may claim, and how the records or a result would put it.
 STATES = [
     (rf"\bdue(?: on| by)? {A_DATE}", r"\bdue(?: on| by)? \w*\d"),
     (rf"\bpaid on {A_DATE}", "paid on"),
@@ -74,15 +74,14 @@ ITS_STATUS = re.compile(
     r"|(?:\bnot|n't)(?: yet)?(?: been)? (paid)\b"
 )
 PROVISO = r"\b(?:if|once|when|whenever|after|until|before|unless|whether|as soon as|glad)\b"
-# It runs to a comma, or to where we begin to speak of ourselves.
+# Such a clause runs to a comma, or to where we begin to speak of ourselves.
 A_CLAUSE_WITH_A_PROVISO = re.compile(
     rf"(?i){PROVISO}(?: \S+?(?=[ ,;]|$))?"
     r"(?:(?! (?:(?:and|but|so) (?:I|we|a)|(?:I|we)(?:'ve| have))\b)[^,;])*"
 )
 LOOKING_BACK = re.compile(r"(?i)\b(?:earlier|ago|previously|before)\b")
-ACCOUNT_NEWS = re.compile(
-    r"(?m)^Account \S+: .*? (?:active|sign-ins)\. (.+)"
-)  # Since the last turn.
+# This captures what has happened to an account since the last turn.
+ACCOUNT_NEWS = re.compile(r"(?m)^Account \S+: .*? (?:active|sign-ins)\. (.+)")
 AN_OFFER = re.compile(
     rf"(?i){PROVISO}|\?|let (?:me|us) know|go-ahead|\b(?:tell me|just say|just ask|describe|share"
     r"|confirm|provide)\b"
@@ -110,14 +109,15 @@ def unknown_figure(reply: str, facts: str, request: str) -> str:
 def untrue(reply: str, actions: Sequence[Action], facts: str) -> str:
     """Words which claim or promise what this run didn't do, or state what isn't so."""
     done = " ".join(f"{a.tool} {a.result}" for a in actions if a.status == "done")
-    done += " approval" * any(action.status == "pending_approval" for action in actions)
+    if any(action.status == "pending_approval" for action in actions):
+        done += " approval"
+    if not actions:
+        done = " ".join(ACCOUNT_NEWS.findall(facts))
     sentences = re.split(r"(?<=[.!?])\s+|\n", figures.plain(reply))
     for before, sentence in pairwise(["", *sentences]):
         # Only a reply that says that it looks back may rest on an earlier turn's results.
         looks_back = not actions and LOOKING_BACK.search(sentence)
-        so_far = (
-            facts if looks_back else done + " ".join(ACCOUNT_NEWS.findall(facts)) * (not actions)
-        )
+        so_far = facts if looks_back else done
         patterns = [state for state, proof in STATES if not re.search(proof, facts)]
         for deed in DEEDS:
             if not re.search(deed.proof, so_far, re.I):
@@ -157,12 +157,14 @@ def _wrong_status(sentences: list[str], facts: str) -> str:
     """Paid or not, of the invoice that was last named, or else of the latest."""
     records = sorted(INVOICE_RECORD.findall(facts), key=lambda record: record[1])
     is_paid = {number: status == "paid" for number, _, status in records}
-    meant, in_mind = records[-1][0] if records else "", False
+    meant, about_an_invoice = records[-1][0] if records else "", False
     for sentence in map(_asserted, sentences):
         named = [word for word in re.findall(r"[\w-]+", sentence) if word in is_paid]
-        in_mind |= bool(named or AN_INVOICE.search(sentence))
+        about_an_invoice |= bool(named or AN_INVOICE.search(sentence))
         meant = named[0] if named else meant
-        for said in ITS_STATUS.finditer(sentence) if in_mind and len(set(named)) < 2 else []:
+        if not about_an_invoice or len(set(named)) > 1:
+            continue
+        for said in ITS_STATUS.finditer(sentence):
             if is_paid.get(meant) != ((said[1] or "").lower() == "paid"):
                 return sentence
     return ""

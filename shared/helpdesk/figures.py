@@ -40,7 +40,8 @@ def known_from(text: str) -> set[Figure]:
     known = {_figure(str(match.lastgroup), match[0]) for match in FIGURE.finditer(text)}
     numbers = [_value(number) for number in re.findall(NUMBER, text)]
     numbers += [VALUES[word] for word in re.findall(rf"\b(?:{'|'.join(VALUES)})\b", text)]
-    numbers += [int(hour) % 12 or 12 for hour in re.findall(r"\b(\d\d):\d\d", text)]  # 6 pm
+    # A reply may write 18:00 as 6 pm.
+    numbers += [int(hour) % 12 or 12 for hour in re.findall(r"\b(\d\d):\d\d", text)]
     hosts = [str(figure.value).partition("/")[0] for figure in known if figure.kind == "address"]
     known |= {Figure("address", host) for host in hosts}
     return known | {Figure("number", float(number)) for number in numbers}

@@ -29,7 +29,7 @@ PIPE = re.compile(r"(?<!\\)\|")
 class Block(NamedTuple):
     kind: str  # As the parser names it: paragraph, heading, table, fence, ordered_list...
     text: str
-    level: int = 0  # Of a heading, as is the name.
+    level: int = 0  # Only a heading has a level and a name.
     name: str = ""
     tables: tuple[range, ...] = ()  # Their lines within the text. A list may hold some.
 

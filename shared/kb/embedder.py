@@ -40,7 +40,7 @@ def fetch(name: str) -> Path:
 @cache
 def tokenizer() -> Tokenizer:
     loaded = Tokenizer.from_file(str(fetch("tokenizer.json")))
-    loaded.no_padding()  # The file asks for both, at 128 tokens.
+    loaded.no_padding()  # The file asks for padding and truncation, at 128 tokens.
     loaded.no_truncation()
     return loaded
 

@@ -154,7 +154,8 @@ class Index:
             self.store.set_version(f"writing {label} {mark}")
             if withdraw:
                 self.replace([], withdraw)
-                self.store.set_version(f"writing {label} {mark} withdrawn")  # Others copy again.
+                # The new version makes other machines copy the store again.
+                self.store.set_version(f"writing {label} {mark} withdrawn")
             yield
             alone = mark in self.store.version()  # Another machine may have written meanwhile.
             self.store.set_version(f"done {label} {mark}")

@@ -36,7 +36,7 @@ class Stored(NamedTuple):
     source: str
     origin: str
     ids: list[str]
-    access: str  # The most open of its passages'.
+    access: str  # This is the most open access that any of its passages has.
     whole: bool
 
 

@@ -159,8 +159,10 @@ class Housekeeping(ABC):
 
     def _passage(self, name: str, fields: Mapping[str, Any], score: float = 0) -> Passage:
         known = {key: fields[key] for key in Passage._fields if key in fields}
-        whole = {key: int(n) for key, n in known.items() if isinstance(n, float)}  # All are floats.
-        text = fields.get(WRITTEN) or fields[self.field].partition("\n")[2]  # As 0.1.0 stored it.
+        # Pinecone returns every number as a float.
+        whole = {key: int(n) for key, n in known.items() if isinstance(n, float)}
+        # A record without the WRITTEN field has its text after the first line of the embedded one.
+        text = fields.get(WRITTEN) or fields[self.field].partition("\n")[2]
         return Passage(**{**known, **whole, "id": name, "text": text, "score": score})
 
 

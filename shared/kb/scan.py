@@ -119,7 +119,8 @@ def _accept(documents: list[Document], found: Scan) -> None:
     for document in documents:
         by_id[document.id].append(document)
     for name, same_id in by_id.items():
-        if len({document._replace(origin="") for document in same_id}) == 1:  # Or exact copies.
+        # One document has this id, or several that are exact copies.
+        if len({document._replace(origin="") for document in same_id}) == 1:
             found.documents[name] = same_id[0]
             continue
         found.problems.append(clash(name, same_id[0].origin, same_id[1].origin))

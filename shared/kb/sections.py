@@ -12,7 +12,7 @@ from shared.domain import Passage
 
 REACH = 40  # Passages on each side of a hit. No budget has room for more.
 # Half a list is worse than a long prompt, and so is the loss of a close rival. So the best hit's
-# block may overrun the budget by this much, and the hits themselves by that.
+# block may take BLOCK_OVERRUN times the budget, and the hits themselves HITS_OVERRUN times.
 BLOCK_OVERRUN, HITS_OVERRUN = 2, 1.25
 Around = Callable[[Passage, int], list[Passage]]
 Bond = Callable[[Passage], bool]  # Whether a passage goes with the one before it.

@@ -180,7 +180,8 @@ class Exchange:
             raise failures.recorded_refusal(answer.model, response)
         if response.get("choices"):
             self._show(answer, source)
-        if source != "groq" and not models.is_local(answer.model):  # Those two never cut a prompt.
+        # Groq and the embedded model never cut a prompt short, but another server may.
+        if source != "groq" and not models.is_local(answer.model):
             completions.require_whole_prompt(response, answer.request)
         return completions.usable(answer.response, self.body, answer.model)
 

@@ -24,14 +24,14 @@ class Changes(NamedTuple):
 
     def explain(self, to_go_on: str) -> str:
         """What the learner did, how they can go on with it, and how they can take it back."""
-        done = [f"{verb} {_some(names)}" for verb, names in self._asdict().items() if names]
+        done = [f"{verb} {_short_list(names)}" for verb, names in self._asdict().items() if names]
         return f"You have {' and '.join(done)}. {to_go_on} To undo your change, {self._undo()}."
 
     def _undo(self) -> str:
-        steps = [f"delete {_some(self.added)}"] if self.added else []
+        steps = [f"delete {_short_list(self.added)}"] if self.added else []
         altered = self.edited + self.deleted
         if altered and not (settings.ROOT / ".git").exists():
-            steps.append(f"copy {_some(altered)} from a fresh download of the course")
+            steps.append(f"copy {_short_list(altered)} from a fresh download of the course")
         elif len(altered) > MOST_NAMED:
             steps.append("run `git restore` on the files that `git status` lists")
         elif altered:
@@ -61,7 +61,7 @@ def digests() -> dict[str, str]:
     code = [*root.glob("stages/**/*.py"), root / "shared/tools.py"]
     files = {f"data/{path.relative_to(data).as_posix()}": path for path in texts}
     files |= {path.relative_to(root).as_posix(): path for path in code}
-    return {name: _digest(path) for name, path in sorted(files.items()) if _counts(path)}
+    return {name: _digest(path) for name, path in sorted(files.items()) if _is_course_file(path)}
 
 
 def save(recorded_from: dict[str, str]) -> None:
@@ -76,7 +76,7 @@ def mention_going_live() -> None:
         trace.emit("notice", f"No recording fits this prompt. {changes.explain(to_go_on)}")
 
 
-def _counts(path: Path) -> bool:
+def _is_course_file(path: Path) -> bool:
     """An editor's swap file or backup is no change."""
     return path.is_file() and not path.name.startswith((".", "#")) and not path.name.endswith("~")
 
@@ -89,6 +89,6 @@ def _digest(path: Path) -> str:
         return "unreadable"
 
 
-def _some(names: list[str]) -> str:
+def _short_list(names: list[str]) -> str:
     more = f" and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
     return ", ".join(names[:MOST_NAMED]) + more

@@ -102,7 +102,8 @@ def to_markdown(content: Node) -> str:
     for element in content.select("a, p, div, figure, ul > li, blockquote, h1, h2, h3, h4, h5, h6"):
         if not element.text.strip():
             element.replace_with(Text(" "))
-    for rest in content.select("ul + ul, ol + ol[start]"):  # A picture stood between.
+    # Join the halves of a list that a picture had split.
+    for rest in content.select("ul + ul, ol + ol[start]"):
         first = rest.previous_sibling
         while first is not None and not _shows(first):
             first.extract()
