@@ -83,17 +83,14 @@ def test_a_new_tool_needs_no_change_to_the_adapter():
 
 @pytest.mark.parametrize("stage", [4, 9, 10])
 def test_the_stages_run_and_the_rules_hold(stage, monkeypatch):
-    from shared.llm.embedded import drafts, errands
+    from shared.llm.embedded import drafts, errands, wishes
 
     def brief(self, prompt, whole=drafts.Drafting.words):
         """A model this small rambles on to its limit, so its words are held to one line."""
         return whole(self, prompt._replace(grammar="root ::= [a-z ]{5,20}"))
 
-    def reset(self, wish, tools):
-        return [tool for tool in tools if tool["name"] == "reset_password"]
-
-    monkeypatch.setattr(errands.Step, "sort", lambda *_: "Reset my password. -> request")
-    monkeypatch.setattr(errands.Step, "tool_for", reset)
+    wish = wishes.Wish("Reset my password.", wishes.REQUEST, "reset_password")
+    monkeypatch.setattr(errands.Step, "sort", lambda *_: [wish])
     monkeypatch.setattr(drafts.Drafting, "words", brief)
     result = ladder("run", stage, "I forgot my password. My username is john.", "--json").json
     assert result["model"]["name"] == SMALL
