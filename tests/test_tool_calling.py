@@ -214,10 +214,17 @@ def test_filled_in_optional_arguments_are_left_out():
 @pytest.mark.parametrize("fits", ["yes", "no"])
 def test_a_lone_tool_is_called_only_if_it_is_for_the_request(fake_engine, fits):
     then = writes("track", tracking_number="T-1") if fits == "yes" else "I can't weigh it."
-    engine = fake_engine(BEGINS_A_CALL, f"Wants: a. Gives: b. Fits: {fits}", then, ENDS)
+    engine = fake_engine(
+        BEGINS_A_CALL, f"Wants: a weight. Gives: a place. Fits: {fits}", then, ENDS
+    )
     answer = ask(user("How heavy is T-1?"), tools=SHOP[1:2])
     assert len(calls(answer)) == (fits == "yes")
     assert ("<tools>" in str(engine.prompts[2].turns)) == (fits == "yes")
+
+
+def test_a_tool_that_is_needed_twice_still_fits():
+    assert relevance.fits("Wants: two late fines. Gives: one late fine. Fits: no")
+    assert not relevance.fits("Wants: two late fines. Gives: one late book. Fits: no")
 
 
 def test_an_optional_argument_that_nobody_gave_is_left_to_its_default(fake_engine):

@@ -1,5 +1,7 @@
 """Whether a tool is for a request. Offered only one, the model calls it for anything near."""
 
+import re
+
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_kinds import summary
 from shared.llm.wire import Json
@@ -17,7 +19,7 @@ EXAMPLES = [
     (
         "Function: late_fine(days, rate): Work out the fine for a late loan.\n"
         "Request: Ann is 3 days late and Omar 10, at $2 a day. Can you tell me what each owes?",
-        "Wants: late fines. Gives: late fines. Fits: yes",
+        "Wants: two late fines. Gives: a late fine. Fits: yes",
     ),
     (
         "Function: page_count(title): Get a book's number of pages.\nRequest: Who wrote Emma?",
@@ -44,6 +46,7 @@ EXAMPLES = [
     ),
 ]
 GRAMMAR = r'root ::= "Wants: " [^.\n]{3,90} ". Gives: " [^.\n]{3,90} ". Fits: " ("yes" | "no")'
+COUNTING = re.compile(r"\b(?:an?|the|one|two|three|four|five)\b|s\b(?!:)")
 REQUEST_CHARACTERS = 1000
 
 
@@ -55,7 +58,9 @@ def question(tool: Json, request: str) -> Prompt:
 
 
 def fits(answer: str) -> bool:
-    return not answer.endswith("Fits: no")
+    """The model may say no when the two differ only in how many there are."""
+    wants, _, gives = COUNTING.sub("", answer.partition(". Fits: ")[0]).partition(". Gives: ")
+    return answer.endswith("Fits: yes") or wants.split()[1:] == gives.split()
 
 
 def examples() -> list[Turn]:
