@@ -41,8 +41,9 @@ class Step(Drafting):
             only_an_illustration = ending != CALL and text.strip()  # JSON in the midst of prose.
             if ending not in self.call_openings or only_an_illustration:
                 return text, []
-            if not text.strip() and self.is_the_wrong_tool():
-                return (yield from self.words(Prompt(turns_of(self.body["messages"], [])))), []
+            if self.is_the_wrong_tool():
+                without_tools = Prompt(turns_of(self.body["messages"], []))
+                return text + (yield from self.words(without_tools)), []
         free_to_call = self.must_call or not self.lacking
         if free_to_call and (drafts := self.own_calls(advised)):
             return text, drafts
