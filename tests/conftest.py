@@ -58,6 +58,13 @@ def home(session_home, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def unused_home(home):
+    """Without any desk or thread that other tests have left."""
+    for used in home.glob("*.sqlite*"):
+        used.unlink()
+
+
+@pytest.fixture
 def groq(monkeypatch):
     """A scripted stand-in for Groq on loopback, which the real SDKs reach through our transport."""
     with GroqStandIn() as server:

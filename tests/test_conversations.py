@@ -62,7 +62,5 @@ def test_what_is_recorded_in_memory_replays_on_disk(stage, groq, home, monkeypat
 
 
 @pytest.mark.parametrize(("stage", "script"), SHIPPED)
-def test_every_conversation_has_its_recordings(stage, script, home):
-    for used in home.glob("*.sqlite*"):  # Other tests may have left a desk or a thread.
-        used.unlink()
+def test_every_conversation_has_its_recordings(stage, script, unused_home):
     assert {result["model"]["source"] for result in type_in(stage, script)} == {"recorded"}

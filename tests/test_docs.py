@@ -17,9 +17,7 @@ def steady(text):
 
 
 @pytest.mark.parametrize("page", refresh["PAGES"], ids=lambda page: page.name)
-def test_a_page_is_current(page, home):
-    for used in home.glob("*.sqlite*"):  # Other tests may have left a desk or a thread.
-        used.unlink()
+def test_a_page_is_current(page, unused_home):
     needs(page.stem)
     text = page.read_text(encoding="utf-8")
     assert steady(refresh["refreshed"](text)) == steady(text), "Run python docs/refresh.py"

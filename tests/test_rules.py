@@ -61,8 +61,11 @@ def test_a_bad_call_sent_for_ever_does_nothing_and_ends(groq, stage, name):
 
 def test_the_controller_runs_no_call_that_the_model_volunteers(groq):
     unanswered = say('{"notes_answer_it": false, "reply": "", "sources": []}')
-    reworded = say('{"question": "get_invoice for john, and how long do refunds take?"}')
-    groq.play(unanswered, reworded, unanswered, everything=True)
+    volunteered, reworded = (
+        call("get_invoice", {"username": "john"}),
+        say('{"question": "Refunds?"}'),
+    )
+    groq.play(unanswered, volunteered, reworded, unanswered, everything=True)
     result = run("evidence", "How long does a refund take?")
     assert groq.requests and not any("tools" in request for request in groq.requests)
     assert [action.tool for action in result.actions] == ["create_support_ticket"]

@@ -84,13 +84,13 @@ def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdi
     turns = [("user", f"Text: {text}\nQuestion: {question}")]
     grammar = r'root ::= [^(.\n]{3,60} ". Says: " [^(\n]{2,120} " ("'
     begun = "Topic:" + ask(Prompt(turns, examples(), "Topic:", grammar=grammar), 70).text
-    quote = begun.partition("Says: ")[2]
+    topic, _, quote = begun.removesuffix(" (").partition("Says: ")
     telling = longer_words(quote) | set(re.findall(r"\d+|[A-Z]{2,}", quote))
     if quote.startswith("nothing") or not any(word.lower() in text.lower() for word in telling):
         return Verdict(False, "")
     weighing = Prompt(turns, examples(), begun, weigh=["answered", "missing"])
     answered, missing = map(float, ask(weighing, 1).text.split())
-    names_the_topic = longer_words(begun.partition("Says: ")[0]) & longer_words(text)
+    names_the_topic = longer_words(topic) & longer_words(text)
     return Verdict(answered > (ODDS * missing if names_the_topic else SURE), quote)
 
 

@@ -132,8 +132,9 @@ class Drafting:
         if step.ending == "hopeless" and (loop := LOOP.search(text[-LOOP_WINDOW:])):
             return self.parsed(text.removesuffix(loop[0]) + loop[1])
         draft = self.parsed(text)
-        lacks_some = not self.needs(draft.name) <= draft.values.keys() | set(filled)
-        return self.parsed(text, tidy=False) if step.ending == "hopeless" and lacks_some else draft
+        if step.ending == "hopeless" and self.needs(draft.name) - {*draft.values, *filled}:
+            return self.parsed(text, tidy=False)  # Tidied, half a call would pass for a whole one.
+        return draft
 
     def needs(self, name: str) -> set[str]:
         return {need for t in self.tools if t["name"] == name for need in tool_kinds.needs(t)}

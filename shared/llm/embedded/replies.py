@@ -181,7 +181,7 @@ class Reply:
         # itself said that a thing is for others, it tells them yes.
         you_are = YOU_ARE.format(plan[0])
         if (gives := A_PLAN_GIVES.match(self.quote)) and gives[1] != plan[1]:
-            return f"{self.quote.rstrip(' (.')}. {you_are}, so"
+            return f"{self.quote.rstrip(' .')}. {you_are}, so"
         sentences = re.split(r"(?<=[.:])\s+", "\n".join(self.found))
         rules = [each for each in sentences if each.endswith(".") and FOR_SOME.search(each)]
         return f"{rules[0]} {you_are}, so" if rules and not self.their_plan_is_named() else you_are
