@@ -18,7 +18,7 @@ from starlette.types import ASGIApp
 from ladder import loopback
 from shared.harness.terminal import Terminal
 from shared.llm import failures, models, wire
-from shared.llm.embedded import engine, next_step, weights
+from shared.llm.embedded import engine, plans, weights
 from shared.llm.recordings import model_label
 from shared.llm.transport import Transport
 
@@ -83,7 +83,7 @@ def prepare(terminal: Terminal, port: int) -> tuple[ASGIApp, socket.socket]:
     model = models.embedded_model()
     listener = loopback.listen(port)
     weights.fetch(model, ask=True)
-    engine.load(model).read_ahead(next_step.examples())  # Or a first request could time out.
+    engine.load(model).read_ahead(plans.examples())  # Or a first request could time out.
     port = listener.getsockname()[1]
     terminal.stop_waiting()
     terminal.out.out(

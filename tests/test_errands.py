@@ -5,21 +5,20 @@ import json
 import re
 
 import pytest
-from standins.engine import advises, fills, writes
+from standins.engine import fills, judged, writes
 from standins.requests import SHOP, after, ask, calls, tool
 
 from ladder.scoring import cases
 from shared.kb.embedder import embed
 from shared.llm import system, user
-from shared.llm.embedded import adapter, misreadings, replies, wish_examples, wishes
+from shared.llm.embedded import adapter, misreadings, wish_examples, wishes
 from stages.s03_tool_schemas import SCHEMAS
 
 SHOPKEEPER = system("You run a shop for ZEBRA.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
 REPORT = tool("open_case", "issue", issue={"type": "string"})
 UNLIKELY = "0.000"
-COVERED, MISSING = [" hours. Says: We open at 9 (", "0.900 0.010"], [" hours. Says: nothing ("]
-DONT_KNOW = replies.DONT_KNOW
+COVERED = judged("We open at 9")
 
 
 def test_each_wish_gets_its_call_and_a_question_is_the_query(fake_engine):
@@ -67,6 +66,7 @@ def test_one_wish_may_need_a_tool_twice(fake_engine):
         ("Could A-1 be cancelled?", ["question: Can A-1 be cancelled? -> none", UNLIKELY]),
         ("How do I cancel A-1?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
         ("If I cancel A-1, who pays?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
+        ("Say, if I lost A-1, what then?", ["problem: I lost A-1. -> cancel", UNLIKELY]),
         ("Thanks for cancelling A-1", ["thanks: All is well."]),
         ("Write a poem", ["request: Write a poem. -> none", UNLIKELY]),
         ("Cancel A-1? Don't do it yet", ["request: Cancel A-1. -> cancel"]),
@@ -98,6 +98,19 @@ def test_asking_the_way_is_not_asking_for_a_report(fake_engine, line, expected):
     ]
 
 
+def test_a_line_that_spells_out_a_tool_gets_that_tool(fake_engine):
+    fake_engine("request: Cancel my aunt's order A-1. -> open_case", fills(order_id="A-1"))
+    tools = [REPORT, tool("cancel_order", "order_id")]
+    made = calls(ask(SHOPKEEPER, user("My aunt wants A-1 stopped."), tools=tools))
+    assert made == [("cancel_order", {"order_id": "A-1"})]
+
+
+def test_a_tool_with_the_lines_own_verb_is_kept():
+    tools = [tool(name)["function"] for name in ("delete_user", "delete_picture")]
+    wish = wishes.Wish("Delete the user's avatar.", "request", "delete_picture")
+    assert misreadings.put_right([wish], wish.text, tools) == [wish]
+
+
 def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
     fake_engine("question: Is it warm in Lima? -> none", fills(city="Lima"))
     tools = [SEARCH, tool("get_weather", "city")]
@@ -125,19 +138,6 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
 def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, expected):
     [wish] = misreadings.put_right(wishes.listed(line, message, []), message, [])
     assert (wish.kind, wish.condition) == expected
-
-
-@pytest.mark.parametrize("quote", ["$15", "PDF"])
-def test_a_short_quote_can_be_an_answer(fake_engine, quote):
-    fake_engine("question: What of it? -> none", f" it. Says: {quote} (", "0.990 0.000", "So.")
-    found = after("search_help", "A PDF costs $15.", query="What of it?")
-    assert ask(SHOPKEEPER, user("And copies?"), *found, tools=[SEARCH]).message.content == "So."
-
-
-def test_a_doubtful_verdict_on_a_search_counts_as_no_answer(fake_engine):
-    fake_engine("question: Is there a lift? -> none", COVERED[0], "0.400 0.300")
-    found = after("search_help", "We open at 9.", query="Is there a lift?")
-    assert ask(SHOPKEEPER, user("A lift?"), *found, tools=[SEARCH]).message.content == DONT_KNOW
 
 
 @pytest.mark.parametrize("written", ["kim_lee", "kim@shop.test", "Kím", "kim" + "_1" * 20])
@@ -235,25 +235,6 @@ def test_yes_is_read_beside_the_turn_before_it(fake_engine):
     assert "Shall I cancel it?" in engine.prompts[0].turns[-1][1]
 
 
-def test_a_result_that_feeds_another_tool_is_followed(fake_engine):
-    listed = "question: Where is it? -> find_order"
-    fake_engine(listed, advises("track"), fills(tracking_number="ZX9"))
-    found = after("find_order", "Its tracking number is ZX9.", email="a@b.example")
-    assert calls(ask(SHOPKEEPER, user("Where is it?"), *found)) == [
-        ("track", {"tracking_number": "ZX9"})
-    ]
-
-
-@pytest.mark.parametrize(
-    ("judged", "reply"),
-    [(COVERED, "At 9."), (MISSING, DONT_KNOW), ([" hours. Says: no ("], DONT_KNOW)],
-)
-def test_a_search_is_answered_from_only_if_it_covers_the_question(fake_engine, judged, reply):
-    fake_engine("question: When do you open? -> none", *judged, "At 9.")
-    found = after("search_help", "We open at 9, not at 8.", query="When do you open?")
-    assert ask(SHOPKEEPER, user("When?"), *found, tools=[SEARCH]).message.content == reply
-
-
 def test_a_second_try_at_a_reply_keeps_both_of_its_parts(fake_engine):
     listed = "request: Cancel A-1. -> cancel\nquestion: When do you open? -> none"
     fake_engine(listed, *COVERED, "We open at 9.")
@@ -278,8 +259,8 @@ def test_the_doctor_reads_every_beginning_that_a_stage_can_need(fake_engine):
     from conftest import ladder
 
     listed = "problem: Pages are slow. -> create_support_ticket\nquestion: What is a seat? -> none"
-    script = [listed, '{"username": "chen"', " seats. Says: takes one seat (", "0.900 0.010"]
-    engine = fake_engine(*script, "Ticket 1001 was opened for the support team.")
+    script = [listed, '{"username": "chen"', *judged("Each member takes one seat")]
+    engine = fake_engine(*script, "Each member takes one seat.")
     assert ladder("run", 10, "Pages are slow. What is a seat?", "--as", "chen").code == 0
     warmed = adapter.constants()
     assert len(engine.prompts) == 5 and all(list(p.constant) in warmed for p in engine.prompts)

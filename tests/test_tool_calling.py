@@ -8,24 +8,21 @@ import groq as sdk
 import jsonschema
 import pytest
 from conftest import ladder
-from standins.engine import BEGINS_A_CALL, ENDS, advises, fills, writes
+from standins.engine import BEGINS_A_CALL, ENDS, fills, judged, writes
 from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import (
     conditions,
     coverage,
-    next_step,
+    plans,
     relevance,
-    replies,
+    reply_prompts,
     tool_format,
     wishes,
 )
 from shared.llm.embedded.arguments import Sources
-from shared.llm.embedded.progress import progress_in
 from stages import s09_rag_tools
-
-NO_EMAIL = fills(email="user@example.com")
 
 
 def test_the_model_sees_the_prose_the_schemas_and_earlier_turns(fake_engine):
@@ -57,40 +54,10 @@ def test_a_call_that_the_model_only_shows_in_its_prose_is_not_made(fake_engine):
     assert not calls(ask(user("Could A-1 be cancelled?")))
 
 
-def test_a_made_up_identifier_is_fetched_with_another_tool(fake_engine):
-    request = user("Where is my parcel? I am ann@mail.example.")
-    invented = writes("track", tracking_number="123456")
-    fake_engine(BEGINS_A_CALL, invented, fills(email="ann@mail.example."))
-    assert calls(ask(request)) == [("find_order", {"email": "ann@mail.example"})]
-
-    engine = fake_engine(advises("track"), fills(tracking_number="ZX99"))
-    found = after("find_order", '{"tracking_number": "ZX-99"}', email="ann@mail.example")
-    assert calls(ask(request, *found)) == [("track", {"tracking_number": "ZX99"})]
-    assert "track can run now" in engine.prompts[0].turns[-1][1]
-
-
-@pytest.mark.parametrize(
-    ("name", "description", "forced"),
-    [
-        ("get_status", "", True),
-        ("status", "Where an order is.", True),
-        ("cancel", "", False),
-        ("get_refund", "Get the money back.", False),
-        ("wipe", "A tool that wipes an order.", False),
-        ("return_item", "Return an item.", False),
-    ],
-)
-def test_a_look_up_may_be_forced_and_an_action_never_is(name, description, forced):
-    offered = [tool(name, "order_id")["function"] | {"description": description}]
-    progress = progress_in([user("Hi."), *after("find", '{"order_id": "A-1"}')])
-    for blocked in ({}, {"other": ["code"]}):
-        assert (next_step.options(offered, progress, blocked) == [name]) == forced
-
-
 @pytest.mark.parametrize("choice", ["auto", "required"])
 def test_an_identifier_that_no_tool_gives_is_asked_for(fake_engine, choice):
     begins = [BEGINS_A_CALL] * (choice == "auto")
-    fake_engine(*begins, writes("track", tracking_number="ZX1"), NO_EMAIL, advises("none"), "?")
+    fake_engine(*begins, writes("track", tracking_number="ZX1"), "?")
     answer = ask(
         {"role": "assistant", "content": "Is it ZX1?"}, user("Where is it?"), tool_choice=choice
     )
@@ -103,7 +70,7 @@ def test_an_identifier_that_never_ends_is_given_up_on(fake_engine, start):
         yield '{"name": "cancel", "arguments": {"order_id": ' + start
         yield from ["0001"] * 2000
 
-    fake_engine(BEGINS_A_CALL, endless, NO_EMAIL, advises("none"), "?")
+    fake_engine(BEGINS_A_CALL, endless, "?")
     assert ask(user("Cancel it.")).message.content.endswith("the order id?")
 
 
@@ -238,7 +205,7 @@ def test_an_optional_argument_that_nobody_gave_is_left_to_its_default(fake_engin
 
 def test_the_built_in_examples_know_nothing_of_support():
     examples = [
-        module.examples() for module in (conditions, coverage, next_step, relevance, replies)
+        module.examples() for module in (conditions, coverage, plans, relevance, reply_prompts)
     ]
     words = json.dumps([*examples, wishes.examples([])]).lower()
     assert not re.findall("password|invoice|ticket|refund|order|sign in|subscription", words)
@@ -274,10 +241,8 @@ def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text
         )
         return engine.prompts[-1].schema["properties"][name]
 
-    assert first_field("in_articles", " a lift. Says: nothing (") == {"const": False}
-    assert first_field("answerable", " hours. Says: We open at 9 (", "0.900 0.010") == {
-        "const": True
-    }
+    assert first_field("in_articles", *judged("We open at 9", 0.01)) == {"const": False}
+    assert first_field("answerable", *judged("We open at 9")) == {"const": True}
     assert first_field("unanswerable") == first_field("urgent") == {"type": "boolean"}
 
 

@@ -2,7 +2,15 @@
 
 import re
 
+COMMON = {"your", "that", "this", "with", "from", "have", "will", "been", "they", "what", "plea"}
+
 
 def longer_words(text: str) -> set[str]:
     """Those of four letters or more, which leaves out most of the words that every text has."""
     return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def stems(text: str) -> set[str]:
+    """The first letters of its longer words, and its figures and short names, such as 15 or PDF."""
+    words = re.findall(r"\d+|\b[A-Z]{2,3}\b|[^\W\d_]{4,}", text)
+    return {word[:4].lower() for word in words} - COMMON

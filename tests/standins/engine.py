@@ -19,12 +19,21 @@ def fills(**arguments):
     return json.dumps(arguments)
 
 
-def advises(name):
-    return f"this is why. Next: {name}"
+def planned(*lines):
+    """A plan. With no lines, it is one in which no call waits for another."""
+    return "".join(f"{'abcde'[n]} = {line}\n" for n, line in enumerate(lines)) + "return"
+
+
+def judged(quote, chance=0.99):
+    """The two steps that say whether a text answers a question."""
+    return [f" it. Closest: {quote}\nTells: it (", str(chance)]
 
 
 class FakeEngine:
-    """Each prompt gets the next text. One that is a function is called for its pieces."""
+    """Each prompt gets the next text. One that is a function is called for its pieces.
+
+    A script need not give a plan. It is then taken that no call waits for another.
+    """
 
     name, calls_tools = "fake", False
 
@@ -34,7 +43,12 @@ class FakeEngine:
     def size(self, text):
         return len(text) // 4
 
+    def has_a_plan(self):
+        return bool(self.script) and str(self.script[0]).startswith("a = ")
+
     def write(self, prompt, limit, **sampling):
+        if prompt.grammar.startswith("root ::= line-a") and not self.has_a_plan():
+            return Text("", planned(), 0, 0, "eos")
         self.prompts.append(prompt)
         step = self.script.pop(0)
         text, ending = "", "eos"

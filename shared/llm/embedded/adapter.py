@@ -2,9 +2,9 @@
 
 from collections.abc import Generator
 
-from shared.llm.embedded import declared, errands, replies, tool_calling, tool_format
+from shared.llm.embedded import answers, declared, errands, reply_prompts, tool_calling, tool_format
 from shared.llm.embedded.prompts import Answer, Turn, Writer
-from shared.llm.wire import Json
+from shared.llm.wire import Json, schema_of_the_reply
 
 TOKENS_ROUND_A_TURN = 4
 
@@ -22,8 +22,11 @@ def constants() -> list[list[Turn]]:
     found = []
     for opening, request in declared.shipped().items():
         found.append([opening])
+        instructions = reply_prompts.instructions_in(request["messages"])
         if tools := tool_format.offered(request):
-            found += errands.constants(replies.instructions_in(request["messages"]), tools)
+            found += errands.constants(instructions, tools)
+        elif answers.flag_in(schema_of_the_reply(request) or {}):
+            found.append(reply_prompts.examples() + instructions)
     # In order, each shares as much as it can with the one before, and that is not read again.
     return list(map(list, sorted(set(map(tuple, found)))))
 

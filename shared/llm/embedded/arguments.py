@@ -27,7 +27,8 @@ class Sources:
         offered = [v for key, v in _leaves("", schema) if key in ("enum", "const", "default")]
         self.said = " ".join([conversation, *map(str, offered)])
         self.seen = _plain(self.said)
-        self.required, self.properties = schema.get("required", []), schema.get("properties", {})
+        self.required = schema.get("required") or []
+        self.properties = schema.get("properties") or {}
 
     def made_up(self, values: Json) -> list[str]:
         """The arguments that hold an identifier which nobody has given."""
@@ -82,7 +83,7 @@ class Sources:
 
     def _unpadded(self, argument: str, value: Any) -> Any:
         """Told that the sender is kim, the model writes kim_lee, from her signature."""
-        if not isinstance(value, str) or "mail" in argument.lower():
+        if not isinstance(value, str) or not re.search("(?i)user_?name", argument):
             return value
         unaccented = unicodedata.normalize("NFKD", value).encode("ascii", "ignore").decode()
         first_word = re.split("[ _.@-]", unaccented.lower())[0]

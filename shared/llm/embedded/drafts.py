@@ -3,14 +3,15 @@
 import json
 import re
 from collections.abc import Generator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json
 
 from shared.llm import wire
-from shared.llm.embedded import arguments, coverage, declared, tool_format, tool_kinds
+from shared.llm.embedded import arguments, declared, tool_format, tool_kinds
 from shared.llm.embedded.progress import progress_in
-from shared.llm.embedded.prompts import Prompt, Text, Writer, finished
+from shared.llm.embedded.prompts import Prompt, Text, Turn, Writer, finished
 from shared.llm.embedded.tool_format import CALL
 from shared.llm.wire import Json
 
@@ -19,8 +20,6 @@ from shared.llm.wire import Json
 END_OF_JSON = "}\n"
 LONG_WORD = 24
 LOOP, LOOP_WINDOW = re.compile(r"( [A-Za-z][\w ]{5,90}?)\1\1$"), 280  # The same words thrice.
-# Given a bare result, the model is apt to recite its own call.
-AFTER_RESULTS = "If nothing is left to do, tell the user the result in a plain sentence."
 # How a reply is begun for the model, when it would only try the same call again.
 ASKING, STOPPING = "Could you please give me the", "I went no further, because"
 
@@ -42,6 +41,13 @@ class CutOff(Exception):
     """The length limit came in the middle of a call."""
 
 
+@lru_cache(maxsize=8)
+def _remembered(
+    engine: Writer, turns: tuple[Turn, ...], constant: tuple[Turn, ...], grammar: str
+) -> Text:
+    return finished(engine.write(Prompt(turns, constant, grammar=grammar), 300))
+
+
 class Drafting:
     """One request. It keeps no state between requests: the messages say how far we have come."""
 
@@ -56,7 +62,7 @@ class Drafting:
         turns = tool_format.turns_in(body)
         steady = int(declared.is_constant(turns[0]))
         self.constant, self.turns = turns[:steady], turns[steady:]
-        self.note = AFTER_RESULTS if messages[-1]["role"] == "tool" else ""  # After the last turn.
+        self.note = ""  # It follows the last turn.
         # What only the model itself has said is no evidence for anything.
         self.given = "\n".join(wire.text_of(m) for m in messages if m["role"] != "assistant")
         self.progress = progress_in(messages)
@@ -73,6 +79,12 @@ class Drafting:
         self.steps.append(finished(writing))
         return self.steps[-1]
 
+    def recall(self, prompt: Prompt) -> str:
+        """For a step that every request of one turn needs. Only the first should wait for it."""
+        turns, constant = tuple(prompt.turns), tuple(prompt.constant)
+        self.steps.append(_remembered(self.engine, turns, constant, prompt.grammar))
+        return self.steps[-1].text
+
     def chance_of_a_call(self) -> float:
         """That the model, left to itself, would begin with a call and not with words."""
         return float(self.ask(self.prompt(weigh=[CALL]), limit=1).text)
@@ -82,22 +94,11 @@ class Drafting:
         theirs = self.body.get("stop") or []
         stop = [theirs] if isinstance(theirs, str) else list(theirs)
         stop += [*self.call_openings] + ["\n"] * bool(prompt.begun)
-        schema = None if prompt.begun else self.shape_of_the_reply()
-        prompt = prompt._replace(schema=schema, stop=stop)
+        prompt = prompt._replace(stop=stop)
         sampling = {n: self.body[n] for n in ("temperature", "top_p", "seed") if n in self.body}
         step = yield from self.engine.write(prompt, self.body["max_completion_tokens"], **sampling)
         self.steps.append(step)
         return step.text
-
-    def shape_of_the_reply(self) -> Json | None:
-        """If it must first say whether the text before a question answers it, that is settled."""
-        shape = wire.schema_of_the_reply(self.body)
-        text, question = coverage.text_and_question(self.progress.request)
-        if not (shape and text and (field := coverage.field_in(shape))):
-            return shape
-        answered = coverage.judge(self.ask, text, question).answered
-        fields = {name: _bounded(schema) for name, schema in shape["properties"].items()}
-        return shape | {"properties": fields | {field: {"const": answered}}}
 
     def excuse(self) -> Generator[str, None, str]:
         begun = f"{ASKING} {self.lacking[0].replace('_', ' ')}" if self.lacking else STOPPING
@@ -161,10 +162,3 @@ class Drafting:
         earlier = [(done.name, done.values) for done in self.progress.calls]
         earlier += [(other.name, other.values) for other in beside or []]
         return not draft.made_up and (draft.name, draft.values) not in earlier
-
-
-def _bounded(field: Json) -> Json:
-    """A list of sources gets no more items than there are sources, or it may never end."""
-    items = field.get("items") or {}
-    choices = len(items.get("enum", [])) + ("const" in items)
-    return {"maxItems": choices} | field if choices else field

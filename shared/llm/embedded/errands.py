@@ -6,26 +6,28 @@ one that changes nothing, and thanks none. A condition is judged on the results,
 
 import re
 from collections.abc import Generator
-from functools import lru_cache
 
 from shared.llm.embedded import (
     conditions,
     coverage,
     misreadings,
-    next_step,
+    plans,
+    relevance,
     replies,
+    reply_prompts,
     tool_calling,
     tool_kinds,
     wish_examples,
     wishes,
 )
+from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
 from shared.llm.embedded.progress import progress_in
-from shared.llm.embedded.prompts import Prompt, Text, Turn, Writer, finished
+from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
 from shared.llm.embedded.tool_kinds import names
-from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, Wish
-from shared.llm.wire import Json, schema_of_the_reply
+from shared.llm.embedded.wishes import CONDITIONAL, NO_TOOL, PROBLEM, QUESTION, REQUEST, Wish
+from shared.llm.wire import Json
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
 FOCUS = "For now, only this: {}"  # It follows the message, when that wants several things.
@@ -36,9 +38,9 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
     sorting = wishes.examples(tools)
-    general = [sorting, *(each.examples() for each in (conditions, coverage, next_step))]
+    general = [sorting, *(each.examples() for each in (conditions, coverage, plans, relevance))]
     briefed = sorting + wishes.briefing(instructions, tools)
-    return [*general, briefed, replies.examples() + instructions]
+    return [*general, briefed, reply_prompts.examples() + instructions]
 
 
 def applies(body: Json) -> bool:
@@ -51,13 +53,6 @@ def applies(body: Json) -> bool:
     return instructed or (len(tools) > 1 and bool(CONDITION.search(request)))
 
 
-@lru_cache(maxsize=8)
-def _sorted(engine: Writer, turns: tuple[Turn, ...], constant: int, grammar: str) -> Text:
-    """Every request of one turn needs this, and only the first should wait for it."""
-    prompt = Prompt(turns[constant:], turns[:constant], grammar=grammar)
-    return finished(engine.write(prompt, 300))
-
-
 class Step(tool_calling.Step):
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
         request = self.progress.request
@@ -66,27 +61,70 @@ class Step(tool_calling.Step):
         self.harmless = [tool for tool in self.tools if not tool_kinds.acts(tool)]
         self.searches = [tool for tool in self.tools if tool_kinds.searches(tool)]
         self.left_undone: list[str] = []
-        if not self.progress.rejected and (drafts := self.first_calls() or self.later_calls()):
+        chain = Chain(self, self.tools_to_plan_with())
+        if not self.progress.rejected and (drafts := self.calls(chain)):
             return "", drafts
-        if self.must_call:  # The answer is itself a call, as with Pydantic AI's `output_type`.
-            self.tools, self.note = self.harmless or self.tools, ""
-            return (yield from self.free_choice(advised=True))
-        if schema_of_the_reply(self.body):
+        if self.must_call or (chain.links and not self.left_undone):
+            # The answer may itself be a call, as with Pydantic AI's `output_type`.
+            self.tools = self.harmless or self.tools
+            return (yield from self.free_choice())
+        if shape := self.shape_of_the_reply():
             self.note = ""
-            return (yield from self.words(self.prompt())), []
+            return (yield from self.words(self.prompt(schema=shape))), []
         return (yield from replies.Reply(self, self.wishes, self.left_undone).write()), []
 
     def sort(self, message: str, earlier: list[Turn]) -> list[Wish]:
         examples = wishes.examples(self.tools)
-        briefing = wishes.briefing(replies.instructions_in(self.body["messages"]), self.tools)
+        briefing = wishes.briefing(reply_prompts.instructions_in(self.body["messages"]), self.tools)
         turns = (*examples, *briefing, wishes.to_sort(inert(message), earlier))
         constant = len(examples) + len(briefing) * bool(self.constant)
-        self.steps.append(_sorted(self.engine, turns, constant, wishes.grammar(self.tools)))
-        found = wishes.listed(self.steps[-1].text, message, earlier)
+        prompt = Prompt(turns[constant:], turns[:constant], grammar=wishes.grammar(self.tools))
+        found = wishes.listed(self.recall(prompt), message, earlier)
         return misreadings.put_right(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
+
+    def tools_to_plan_with(self) -> list[Json]:
+        """No plan is needed for the tools that the sorting's own examples show."""
+        shown = wish_examples.tools_in(wish_examples.for_tools(self.tools))
+        doing = self.wanted(REQUEST, PROBLEM, QUESTION, CONDITIONAL)
+        if all(wish.tool in {*shown, NO_TOOL} for wish in doing) and shown <= names(self.tools):
+            return []
+        barred = set(self.held) - {wish.tool for wish in self.wanted(CONDITIONAL)}
+        tools = [tool for tool in self.tools if tool in self.harmless or self.may_be_meant(tool)]
+        return [tool for tool in tools if doing and tool["name"] not in barred]
+
+    def may_be_meant(self, action: Json) -> bool:
+        """Some wish is for an action, or has this one's verb. To find is not to change."""
+        doing = self.wanted(REQUEST, PROBLEM, CONDITIONAL)
+        said = re.findall(r"\w+", " ".join(wish.text for wish in doing).lower())
+        acting = names(self.tools) - names(self.harmless)
+        verb = tool_kinds.words_of_its_name(action)[0]
+        return verb in said or any(wish.tool in acting for wish in doing)
+
+    def calls(self, chain: Chain) -> list[Draft]:
+        if not chain.links:
+            return self.first_calls() or self.later_calls()
+        for link in chain.pending():
+            waiting = self.conditions_on(link.tool)
+            if waiting and not self.progress.news:
+                return self.look_up_for(waiting[0])
+            if all(map(self.is_met, waiting)):
+                return chain.call_for(link)
+        return []
+
+    def conditions_on(self, tool: str) -> list[Wish]:
+        """Its own. An action that no wish names is taken to be a step towards any of them."""
+        waiting = self.wanted(CONDITIONAL)
+        is_free = tool in names(self.harmless) | {wish.tool for wish in self.wanted(REQUEST)}
+        return [wish for wish in waiting if wish.tool == tool] or ([] if is_free else waiting)
+
+    def is_met(self, wish: Wish) -> bool:
+        verdict = self.ask(conditions.question(wish.condition, self.progress.news), limit=60)
+        if not conditions.is_met(verdict.text):
+            self.left_undone.append(replies.NOT_MET.format(wish.text))
+        return conditions.is_met(verdict.text)
 
     def first_calls(self) -> list[Draft]:
         """A call for each wish that waits for nothing."""
@@ -102,19 +140,11 @@ class Step(tool_calling.Step):
         return drafts if self.wanted(QUESTION) or not acting else acting
 
     def later_calls(self) -> list[Draft]:
-        """The next link of a chain, or else a call whose condition the results meet."""
-        waiting = self.wanted(CONDITIONAL)
-        tools = self.tools if self.wanted(REQUEST, PROBLEM) and not waiting else self.harmless
-        self.note = ""
-        if next_step.may_go_on(tools, self.progress) and (drafts := self.advised_call(tools)):
-            return drafts
+        """A call whose condition the results meet."""
         # A condition is judged after a look-up, and so not again after the action.
         looked = any(done.name in names(self.harmless) for done in self.progress.last_round)
-        for wish in waiting if looked and self.progress.news else []:
-            verdict = self.ask(conditions.question(wish.condition, self.progress.news), limit=60)
-            if not conditions.is_met(verdict.text):
-                self.left_undone.append(replies.NOT_MET.format(wish.text))
-            elif drafts := self.call_for(wish, []):
+        for wish in self.wanted(CONDITIONAL) if looked and self.progress.news else []:
+            if self.is_met(wish) and (drafts := self.call_for(wish, [])):
                 return drafts
         return []
 
@@ -122,7 +152,7 @@ class Step(tool_calling.Step):
         """The call that a condition needs, when the message itself asks for none."""
         self.note = FOCUS.format(f"Find out whether {wish.condition}.")
         tools = tool_kinds.doers(self.harmless) or self.harmless
-        return self.checked(self.draft(tools), tools, []) if tools else []
+        return self.checked(self.draft(tools), []) if tools else []
 
     def call_for(self, wish: Wish, beside: list[Draft]) -> list[Draft]:
         is_one_part = len(self.wishes) > 1 or self.progress.calls or SOMEONES.search(wish.text)
@@ -140,7 +170,7 @@ class Step(tool_calling.Step):
             self.left_undone.append(replies.HELD)
             return []
         draft = self.draft_of(tool, gist=self.gist_of(wish))
-        drafts = self.checked(draft, tools, beside)
+        drafts = self.checked(draft, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
         if names_several and drafts == [draft] and not gist:
             return self.with_any_more(draft, [tool])
@@ -155,16 +185,12 @@ class Step(tool_calling.Step):
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""
         if self.searches:
-            return self.checked(self.draft_of(self.searches[0], gist=wish.text), tools, beside)
+            return self.checked(self.draft_of(self.searches[0], gist=wish.text), beside)
         tools = [tool for tool in tools if tool["name"] not in self.held]
         are_strange = wish_examples.for_tools(self.tools) is wish_examples.LIBRARY
         if tools and are_strange and self.chance_of_a_call() >= ENOUGH_FOR_A_CALL:
-            return self.checked(self.draft(tools), tools, beside)
+            return self.checked(self.draft(tools), beside)
         return []
 
-    def checked(self, draft: Draft, tools: list[Json], beside: list[Draft]) -> list[Draft]:
-        """This call, or one that must come before it, or none."""
-        doubtful = draft.made_up or not tool_kinds.takes_prose(draft.guessed)
-        if doubtful and len(tools) > 1:
-            draft = next(iter(self.advised_call(tools, draft)), draft)
+    def checked(self, draft: Draft, beside: list[Draft]) -> list[Draft]:
         return [draft] if self.admits(draft, beside) else []

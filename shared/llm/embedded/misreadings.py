@@ -18,11 +18,18 @@ from shared.llm.wire import Json
 
 POINTS_ELSEWHERE = re.compile(r"(?i)\b(it|that|this|these|those|they|them|one|what|wrong)\b")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
-ASKS_THE_WAY = re.compile(r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*((?:how|where|which)[^.!?\n]*\?)")
+ASKS_THE_WAY = re.compile(
+    r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*"
+    r"((?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
+)
+SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
 
 
 def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+    if SUPPOSES.fullmatch(own_words := their_own_words(message)) and len(found) == 1:
+        return found if found[0].kind == QUESTION else [Wish(own_words, QUESTION)]
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
+    found = [_with_the_tool_it_spells(wish, tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
 
 
@@ -44,6 +51,21 @@ def _the_right_way_round(wish: Wish, message: str) -> Wish:
     return wish._replace(text=otherwise[1], condition=f"it is false that {wish.condition}")
 
 
+def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
+    """The model writes "Renew her loan", and may then choose another tool than renew_loan."""
+    words = re.findall(r"\w+", wish.text.lower())
+    names = {t["name"]: tool_kinds.words_of_its_name(t) for t in tools if tool_kinds.acts(t)}
+    spelt = [
+        tool
+        for tool, (verb, *rest) in names.items()
+        if rest and words[:1] == [verb] and set(rest) <= set(words)
+    ]
+    has_that_verb = names.get(wish.tool, [])[:1] == words[:1]
+    if wish.kind == REQUEST and len(spelt) == 1 and not has_that_verb:
+        return wish._replace(tool=spelt[0])
+    return wish
+
+
 def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     """The model takes "where do I change it?" for a request to change it, and so for a report."""
     asked = ASKS_THE_WAY.search(their_own_words(message))
@@ -53,7 +75,7 @@ def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> li
 
     def is_misread(wish: Wish) -> bool:
         if wish.kind != REQUEST or wish.tool not in reports:
-            return False
+            return wish.kind == REQUEST and wish.tool == NO_TOOL
         return not longer_words(wish.text) & longer_words(tool_kinds.summary(reports[wish.tool]))
 
     return [Wish(f"{w.text} {asked[1]}", QUESTION) if is_misread(w) else w for w in found]

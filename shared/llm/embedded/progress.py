@@ -6,9 +6,13 @@ from typing import NamedTuple
 from shared.llm.embedded.prompts import Turn
 from shared.llm.wire import Json, parse, text_of
 
-NO_NEWS = re.compile(r"(?is)\W*(done|ok|success|queued\b.*)?\W*")
+NO_NEWS = re.compile(r"(?is)\W*+(done|ok|success|null|none|queued\b.*)?\W*")
 # Pydantic AI turns a reply down in the user's role, and that is no new request.
 FEEDBACK = re.compile("Validation feedback:|Your previous response failed the application's")
+FAILED = re.compile(
+    r"(?i)\[\]$|\W*(\w*error|unknown|invalid)\b(?!\W+(null|none|false|0)\b|\W: ?\W\W[,}])"
+    r"|[\w ]{0,40}\bnot found|no [\w ]{0,40}\b(such|found|match\w*|with th\w+)\b"
+)
 EARLIER_CHARACTERS = 300
 
 
@@ -17,6 +21,10 @@ class Done(NamedTuple):
     values: Json
     result: str
     round: int  # Calls that were made together share it.
+
+    @property
+    def failed(self) -> bool:
+        return bool(FAILED.match(self.result))
 
 
 class Progress(NamedTuple):
@@ -27,6 +35,10 @@ class Progress(NamedTuple):
     calls: list[Done]
     earlier: list[Turn]  # The exchange before it, which a "yes" would refer to.
     rejected: bool  # Whether the caller has turned down a reply to it.
+
+    @property
+    def used(self) -> set[str]:
+        return {done.name for done in self.calls}
 
     @property
     def last_round(self) -> list[Done]:

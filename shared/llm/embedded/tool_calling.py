@@ -1,19 +1,21 @@
 """A bare task, with or without tools, put to the small model in the format that it was trained on.
 
 The model chooses between words and a call, and a grammar holds a call to its tool's schema. Where
-one call may depend on another, it is first asked which tool comes next.
+one call may depend on another, it first writes a plan.
 """
 
 from collections.abc import Generator
 
-from shared.llm.embedded import next_step, relevance, tool_format
+from shared.llm.embedded import answers, relevance, tool_format, tool_kinds, wishes
+from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import CutOff, Draft, Drafting
 from shared.llm.embedded.prompts import Answer, Prompt
 from shared.llm.embedded.tool_format import CALL, turns_of
-from shared.llm.wire import Json
+from shared.llm.wire import Json, schema_of_the_reply
 
 MAX_CALLS = 8
-SECOND_OPINIONS = 3
+# Given a bare result, the model is apt to recite its own call.
+AFTER_RESULTS = "If nothing is left to do, tell the user the result in a plain sentence."
 
 
 class Step(Drafting):
@@ -27,29 +29,39 @@ class Step(Drafting):
         return Answer(text, [draft.call for draft in drafts], self.steps, cut_off)
 
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
-        advised = bool(self.progress.news) and len(self.tools) > 1
-        if advised and (drafts := self.advised_call(self.tools)):
-            return "", drafts
-        return (yield from self.free_choice(advised))
+        request = self.progress.request
+        chain = Chain(self, [tool for tool in self.tools if not wishes.holds_back(request, tool)])
+        if link := next(chain.pending(), None):
+            if drafts := chain.call_for(link):
+                return "", drafts
+            # The plan is stuck, and the model would try an action on whatever it has seen.
+            self.tools = [tool for tool in self.tools if not tool_kinds.acts(tool)] or self.tools
+        return (yield from self.free_choice())
 
-    def free_choice(self, advised: bool) -> Generator[str, None, tuple[str, list[Draft]]]:
+    def free_choice(self) -> Generator[str, None, tuple[str, list[Draft]]]:
         """Let the model talk or call as it likes."""
-        text = ""
+        text, self.note = "", AFTER_RESULTS if self.body["messages"][-1]["role"] == "tool" else ""
         if not (self.must_call or self.lacking):
-            text = yield from self.words(self.prompt())
+            text = yield from self.words(self.prompt(schema=self.shape_of_the_reply()))
             ending = self.steps[-1].ending
             only_an_illustration = ending != CALL and text.strip()  # JSON in the midst of prose.
             if ending not in self.call_openings or only_an_illustration:
                 return text, []
             if self.is_the_wrong_tool():
-                without_tools = Prompt(turns_of(self.body["messages"], []))
+                without_tools = Prompt(
+                    turns_of(self.body["messages"], []), schema=schema_of_the_reply(self.body)
+                )
                 return text + (yield from self.words(without_tools)), []
         free_to_call = self.must_call or not self.lacking
-        if free_to_call and (drafts := self.own_calls(advised)):
+        if free_to_call and (drafts := self.own_calls()):
             return text, drafts
         if text.strip() and not self.lacking:
             return text, []  # It had said its piece, and was only repeating a call.
         return text + (yield from self.excuse()), []
+
+    def shape_of_the_reply(self) -> Json | None:
+        shape = schema_of_the_reply(self.body)
+        return shape and answers.settled(self, shape)
 
     def is_the_wrong_tool(self) -> bool:
         """Among several tools it compares them, and one may be only a step on the way."""
@@ -58,12 +70,9 @@ class Step(Drafting):
         question = relevance.question(self.tools[0], self.progress.request)
         return not relevance.fits(self.ask(question, limit=60).text)
 
-    def own_calls(self, already_advised: bool) -> list[Draft]:
+    def own_calls(self) -> list[Draft]:
         """The calls that the model chooses by itself, as far as they rest on what is known."""
         first = self.draft(self.tools)
-        doubtful = first.made_up or (first.guessed and not already_advised)
-        if doubtful and len(self.tools) > 1 and (drafts := self.advised_call(self.tools, first)):
-            return drafts
         return self.with_any_more(first, self.tools) if self.admits(first) else []
 
     def with_any_more(self, first: Draft, tools: list[Json]) -> list[Draft]:
@@ -75,27 +84,6 @@ class Step(Drafting):
                 break
             drafts.append(another)
         return drafts
-
-    def advised_call(self, tools: list[Json], doubted: Draft | None = None) -> list[Draft]:
-        """Ask which tool comes next. If its call can't be made yet, say so and ask again."""
-        blocked = {doubted.name: doubted.made_up} if doubted and doubted.made_up else {}
-        for _ in range(SECOND_OPINIONS):
-            name, *others = next_step.options(tools, self.progress, blocked)
-            if others:
-                question = next_step.question(tools, self.progress, blocked)
-                name = next_step.chosen(self.ask(question, limit=100).text)
-            tool = [tool for tool in tools if tool["name"] == name]
-            if not tool or (doubted and doubted.name == name):
-                break
-            draft = self.draft_of(tool[0])
-            if blocked:  # It was made to try this tool, so a guess is no basis for a call.
-                draft = draft._replace(made_up=draft.made_up or draft.guessed)
-            if self.admits(draft):
-                return [draft]
-            if not draft.made_up:
-                break
-            blocked[name] = draft.made_up
-        return []
 
     def wants_another(self, drafts: list[Draft]) -> bool:
         named = isinstance(self.body.get("tool_choice"), dict)

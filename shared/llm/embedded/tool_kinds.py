@@ -61,7 +61,7 @@ def names(tools: list[Json]) -> set[str]:
 
 
 def needs(tool: Json) -> list[str]:
-    return list((tool.get("parameters") or {}).get("required", []))
+    return list((tool.get("parameters") or {}).get("required") or [])
 
 
 def summary(tool: Json) -> str:

@@ -30,9 +30,7 @@ IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
-ONLY_A_QUESTION = re.compile(
-    r"(?i)(if [^.,?!]*, )?(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*"
-)
+ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
@@ -45,7 +43,7 @@ SAYS_LITTLE = re.compile(
     r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
     r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
     r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick"
-    r"|question)\b|\W)*"
+    r"|question|urgent|asap|sorry)\b|\W)*"
 )
 SIGNATURE = re.compile(r"(?i)\n+(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
 # An email's header, and a quoted earlier email, say nothing of what is wanted now.
@@ -119,8 +117,7 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     unsigned = SIGNATURE.split(their_own_words(message))[0]
     if ONLY_A_QUESTION.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
         text = found[0].text if found[0].text.endswith("?") else unsigned
-        is_supposed = unsigned.lower().startswith("if")  # No record says what would happen.
-        return [Wish(text, QUESTION, NO_TOOL if is_supposed else found[0].tool)]
+        return [Wish(text, QUESTION, found[0].tool)]
     if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
         return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found

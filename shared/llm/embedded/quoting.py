@@ -1,0 +1,43 @@
+"""Tracing the small model's words back to the text that it read."""
+
+import re
+
+from shared.base.words import stems
+
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\u3002)|\n")
+HEADING = re.compile(r"^\[\S+\] [^:]*:(?: |$)")
+WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
+
+
+def sentences_behind(words: str, text: str) -> str:
+    """The text's own sentences, in its order, that these words loosely copy."""
+    theirs = SENTENCE_END.split(text)
+    sources = {_source(sentence, theirs) for sentence in SENTENCE_END.split(words)}
+    found = [HEADING.sub("", each).strip() for each in dict.fromkeys(theirs) if each in sources]
+    return " ".join(filter(None, found))
+
+
+def echoes(reply: str, message: str, evidence: str) -> bool:
+    """Whether it has words of the message that the evidence lacks, as if to confirm them."""
+    return bool(stems(reply) & stems(message) - stems(evidence))
+
+
+def blends(reply: str, message: str, text: str) -> bool:
+    """Whether a sentence mixes the text's facts with each other, or with the model's own."""
+    theirs, known, asked = SENTENCE_END.split(text), stems(text), stems(message)
+    for sentence in SENTENCE_END.split(reply):
+        said = stems(sentence)
+        from_elsewhere = (said & known) - stems(_source(sentence, theirs))
+        if from_elsewhere or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN):
+            return True
+    return False
+
+
+def _source(sentence: str, candidates: list[str]) -> str:
+    """The candidate that holds it, or else most of its words, if that is half of them."""
+    for candidate in candidates if len(sentence) > 3 else []:
+        if sentence in candidate:
+            return candidate
+    copied = stems(sentence)
+    best = max(candidates, key=lambda candidate: len(copied & stems(candidate)))
+    return best if copied and 2 * len(copied & stems(best)) >= len(copied) else ""

@@ -1,0 +1,117 @@
+"""What the adapter lets the small model say from a text or a result, with a scripted engine."""
+
+import json
+
+import pytest
+from standins.engine import judged
+from standins.requests import SHOP, after, ask, tool
+
+from shared.llm import MODEL, client, system, user
+from shared.llm.embedded.answers import DONT_KNOW, flag_in
+from shared.llm.embedded.quoting import sentences_behind
+
+SHOPKEEPER = system("You run a shop.")
+SEARCH = tool("search_help", "query", query={"type": "string"})
+HOURS = "[hours] Opening hours: We open at 9. Parcels leave at noon. Gold members may stay late."
+WHEN = "When do you open?"
+
+
+def reply_to(fake_engine, question, *script, about_them=()):
+    engine = fake_engine(f"question: {question} -> none", *script)
+    found = after("search_help", HOURS, query=question)
+    reply = ask(SHOPKEEPER, *about_them, user(question), *found, tools=[SEARCH]).message.content
+    assert not engine.script
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("script", "reply"),
+    [
+        ([*judged("open at 9"), "At 9."], "At 9."),
+        (judged("open at 9", 0.6), "I'm not sure, but this may help: We open at 9."),
+        (judged("Opening hours", 0.6), "I'm not sure, but this may help: We open at 9."),
+        (judged("open at 9", 0.02), DONT_KNOW),
+        (judged("Doors unlock before dawn")[:1], DONT_KNOW),
+    ],
+)
+def test_the_less_sure_the_model_is_the_less_it_may_say(fake_engine, script, reply):
+    assert reply_to(fake_engine, WHEN, *script) == reply
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "reply"),
+    [
+        ("Do you open on Sundays?", "On Sundays we open at 9.", "We open at 9."),
+        (WHEN, "Parcels leave at 9.", "We open at 9. Parcels leave at noon."),
+        (WHEN, "We open at 9, with free coffee for everyone.", "We open at 9."),
+        (WHEN, "Ahoy there, brave shipmate! We open at 9.", None),
+    ],
+)
+def test_a_draft_that_strays_gives_way_to_the_texts_own_sentences(
+    fake_engine, question, draft, reply
+):
+    assert reply_to(fake_engine, question, *judged("We open at 9"), draft) == (reply or draft)
+
+
+def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
+    script = [*judged("Gold members may stay late"), " no."]
+    reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])
+    assert reply == "Gold members may stay late. You are on the Silver plan, so no."
+
+
+def test_each_question_is_judged_by_itself(fake_engine):
+    listed = f"question: {WHEN} -> none\nquestion: Is there a lift? -> none"
+    fake_engine(listed, *judged("We open at 9"), "We open at 9.")
+    hours = after("search_help", HOURS, query=WHEN)
+    lift = after("search_help", "Nothing was found.", query="Is there a lift?")
+    lift[0]["tool_calls"][0]["id"] = lift[1]["tool_call_id"] = "second"
+    reply = ask(SHOPKEEPER, user("Hours? Lift?"), *hours, *lift, tools=[SEARCH]).message.content
+    assert reply == 'We open at 9. I don\'t know the answer to "Is there a lift?"'
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_sent"),
+    [
+        ("I've cancelled A-1.", True),
+        ("I've cancelled A-1, and told the courier.", False),
+        ("I can't do that. A-1 is cancelled.", False),
+    ],
+)
+def test_a_report_confirms_only_what_the_result_says(fake_engine, draft, is_sent):
+    fake_engine("request: Cancel A-1. -> cancel", draft)
+    done = after("cancel", "A-1 is cancelled.", order_id="A-1")
+    answer = ask(SHOPKEEPER, user("Cancel A-1 and tell the courier."), *done, tools=SHOP)
+    assert answer.message.content == (draft if is_sent else "A-1 is cancelled.")
+
+
+@pytest.mark.parametrize(
+    ("script", "covered", "reply"),
+    [([*judged("We open at 9"), "At 9."], True, "At 9."), (judged("9", 0.01), False, DONT_KNOW)],
+)
+def test_an_answer_in_json_is_held_to_its_text_too(fake_engine, script, covered, reply):
+    engine = fake_engine(*script, json.dumps({"covered": covered, "answer": reply}))
+    fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}}
+    shape = {"name": "a", "schema": {"type": "object", "properties": fields}}
+    client.chat.completions.create(
+        model=MODEL,
+        messages=[user(f"{HOURS}\n\n{WHEN}")],
+        response_format={"type": "json_schema", "json_schema": shape},
+    )
+    held = engine.prompts[-1].schema["properties"]
+    assert held == {"covered": {"const": covered}, "answer": {"const": reply}}
+
+
+def test_a_field_about_something_else_is_left_to_the_model():
+    assert not flag_in({"properties": {"in_stock": {"type": "boolean"}}})
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "sentence"),
+    [
+        ("open at 9:30", "[1] We open at 9:30 on Monday.", "[1] We open at 9:30 on Monday."),
+        ("全额退款", "三十天内可以全额退款。运费不退。", "三十天内可以全额退款。"),
+        ("a PDF", "[bills] Bills: It comes by post. Ask for a PDF.", "Ask for a PDF."),
+    ],
+)
+def test_a_quote_is_traced_to_its_whole_sentence(words, text, sentence):
+    assert sentences_behind(words, text) == sentence
