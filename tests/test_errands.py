@@ -67,6 +67,7 @@ def test_one_wish_may_need_a_tool_twice(fake_engine):
         ("How do I cancel A-1?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
         ("If I cancel A-1, who pays?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
         ("Say, if I lost A-1, what then?", ["problem: I lost A-1. -> cancel", UNLIKELY]),
+        ("Is my order A-1 cancelled?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
         ("Thanks for cancelling A-1", ["thanks: All is well."]),
         ("Write a poem", ["request: Write a poem. -> none", UNLIKELY]),
         ("Cancel A-1? Don't do it yet", ["request: Cancel A-1. -> cancel"]),
@@ -189,6 +190,20 @@ def test_a_condition_is_judged_on_the_result_and_only_once(fake_engine, met):
 
     fake_engine(listed, "It is cancelled.")
     assert not calls(ask(*messages, *after("cancel", "It is cancelled.", order_id="A-1")))
+
+
+def test_a_rule_that_was_only_explained_is_no_order():
+    listed = "request: Track it. -> track\nconditional: If it is late, cancel it. -> cancel"
+    earlier = [("assistant", "A late parcel can be cancelled.")]
+    assert [wish.tool for wish in wishes.listed(listed, "Where is mine?", earlier)] == ["track"]
+    assert len(wishes.listed(listed, "Look, and do that if so.", earlier)) == 2
+
+
+def test_asking_to_be_told_is_a_question_even_beside_an_action(fake_engine):
+    listed = "request: Cancel A-1. -> cancel\nrequest: Tell me when you open. -> none"
+    fake_engine(listed, fills(order_id="A-1"))
+    made = calls(ask(SHOPKEEPER, user("Cancel A-1 and say when you open."), tools=[*SHOP, SEARCH]))
+    assert [name for name, _ in made] == ["cancel", "search_help"]
 
 
 def test_a_conditional_report_tells_the_staff_why(fake_engine):

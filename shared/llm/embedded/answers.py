@@ -11,6 +11,7 @@ from shared.llm.wire import Json
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
 UNSURE = "I'm not sure, but this may help: {}"
 FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|subscription))\b")
+A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask about others.
 A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
@@ -29,7 +30,7 @@ THE_ANSWER_ITSELF = ("answer", "reply", "response")
 def answer(step: Drafting, asked: str, message: str, text: str, about_them: list[str]) -> str:
     """It is empty if the text has no answer. `asked` is the question in the `message`."""
     is_about_them = longer_words(" ".join(about_them)) & longer_words(asked)
-    facts = about_them if is_about_them and FIRST_PERSON.search(asked) else []
+    facts = about_them if is_about_them and A_PERSON.search(asked) else []
     chance, quote = coverage.judge(step.ask, "\n".join([*facts, text]), asked)
     if chance < coverage.POSSIBLE:
         return ""

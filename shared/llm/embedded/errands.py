@@ -26,7 +26,7 @@ from shared.llm.embedded.progress import progress_in
 from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
 from shared.llm.embedded.tool_kinds import names
-from shared.llm.embedded.wishes import CONDITIONAL, NO_TOOL, PROBLEM, QUESTION, REQUEST, Wish
+from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, Wish
 from shared.llm.wire import Json
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
@@ -89,7 +89,8 @@ class Step(tool_calling.Step):
         """No plan is needed for the tools that the sorting's own examples show."""
         shown = wish_examples.tools_in(wish_examples.for_tools(self.tools))
         doing = self.wanted(REQUEST, PROBLEM, QUESTION, CONDITIONAL)
-        if all(wish.tool in {*shown, NO_TOOL} for wish in doing) and shown <= names(self.tools):
+        strangers = names(tool_kinds.doers(self.tools)) - shown
+        if shown <= names(self.tools) and not any(wish.tool in strangers for wish in doing):
             return []
         barred = set(self.held) - {wish.tool for wish in self.wanted(CONDITIONAL)}
         tools = [tool for tool in self.tools if tool in self.harmless or self.may_be_meant(tool)]

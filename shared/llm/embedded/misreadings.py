@@ -22,6 +22,7 @@ ASKS_THE_WAY = re.compile(
     r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*"
     r"((?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
 )
+WANTS_TO_KNOW = re.compile(r"(?i)^(tell me|explain|how|what|when|where|which)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
 
 
@@ -34,9 +35,11 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
 
 
 def _as_asked(wish: Wish) -> Wish:
-    """A question on a subject that the model doesn't know is not, for that, unclear."""
+    """A question on a subject that the model doesn't know is not unclear, nor a request."""
     is_clear = wish.text.endswith("?") and not POINTS_ELSEWHERE.search(wish.text)
     if wish.kind == UNCLEAR and is_clear and not SAYS_LITTLE.fullmatch(wish.text):
+        return Wish(wish.text, QUESTION)
+    if wish.kind == REQUEST and wish.tool == NO_TOOL and WANTS_TO_KNOW.search(wish.text):
         return Wish(wish.text, QUESTION)
     return wish
 

@@ -9,6 +9,7 @@ import json
 import re
 from typing import NamedTuple
 
+from shared.base.words import stems
 from shared.llm.embedded.progress import Progress
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_format import inert
@@ -95,7 +96,7 @@ def _call(tool: Json, value: str) -> str:
 
 
 def read(answer: str, request: str) -> list[Link]:
-    """Its lines, up to where the model begins to go round again."""
+    """Its lines, up to where the model begins to go round again, or to wander."""
     links: list[Link] = []
     for tool, written in LINE.findall(answer):
         arguments = dict(ARGUMENT.findall(written))
@@ -103,6 +104,9 @@ def read(answer: str, request: str) -> list[Link]:
         link = Link(tool, {n: v.strip('"') for n, v in arguments.items() if n not in fed}, fed)
         if any(_only_repeats(link, other, links, request) for other in links):
             break
+        named = stems(" ".join(link.values.values()))
+        if any(other.fed for other in links) and not fed and named and not named & stems(request):
+            break  # The chain is complete, and this is about something that nobody mentioned.
         links.append(link)
     return links
 

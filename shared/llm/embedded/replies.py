@@ -17,6 +17,7 @@ SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
+OF_THE_RESULT = re.compile(r"(?i)\bthe (result|answer|sum|total)\b")
 QUEUED = re.compile(r"(?i)queued\b")
 PROSE = re.compile(r"\w[^\n{}]{0,200}\.")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
@@ -45,7 +46,7 @@ class Reply:
             text = yield from self.talk()
         else:
             parts = [self.report()] if self.deeds else []
-            text = " ".join([*parts, *map(self.answer, self.searched)])
+            text = " ".join(filter(None, [*parts, *map(self.answer, self.searched)]))
             yield text
         return text if text.strip() else (yield from self.step.excuse())
 
@@ -62,7 +63,8 @@ class Reply:
 
     def report(self) -> str:
         """What the tools did."""
-        their_words = " ".join(self.deeds) if all(map(PROSE.fullmatch, self.deeds)) else ""
+        told = dict.fromkeys(result.removeprefix("Refused. ") for result in self.deeds)
+        their_words = " ".join(told) if all(map(PROSE.fullmatch, self.deeds)) else ""
         if their_words and self.searched:
             return their_words
         message, results = self.message(), self.deeds
@@ -81,6 +83,8 @@ class Reply:
         asked, is_alone = " ".join(map(str, search.values.values())), len(self.calls) == 1
         message = self.message() if is_alone else asked
         found = answers.answer(self.step, asked, message, search.result, self.about_them)
+        if not found and self.deeds and OF_THE_RESULT.search(asked):
+            return ""  # That was for the report to answer.
         return found or (answers.DONT_KNOW if is_alone else DONT_KNOW_PART.format(asked))
 
     def has_said_it_all(self, so_far: str) -> bool:

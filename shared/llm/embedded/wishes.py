@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from shared.base.words import stems
 from shared.llm.embedded import tool_kinds, wish_examples
 from shared.llm.embedded.prompts import Turn, worked
 from shared.llm.wire import Json
@@ -31,6 +32,7 @@ IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
 ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
+ASKS_HOW_IT_STANDS = re.compile(r"(?i)((is|are|was|has|have) (my|our)|am I)\b[^.,?!]*\?")
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
@@ -118,6 +120,11 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     if ONLY_A_QUESTION.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
         text = found[0].text if found[0].text.endswith("?") else unsigned
         return [Wish(text, QUESTION, found[0].tool)]
+    if ASKS_HOW_IT_STANDS.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
+        return [Wish(unsigned, QUESTION, found[0].tool)]
+    if earlier and len(found) > 1 and not re.search(r"(?i)\b(if|unless|when|case)\b", unsigned):
+        # The model makes an order out of a rule that the last reply only explained.
+        return [w for w in found if w.kind != CONDITIONAL or stems(w.text) & stems(unsigned)]
     if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
         return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
