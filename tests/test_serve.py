@@ -10,7 +10,7 @@ import uvicorn
 from conftest import wait_for_port
 from pydantic import BaseModel
 from pydantic_ai import Agent
-from standins.engine import ENDS, fills, writes
+from standins.engine import ENDS, writes
 
 from ladder import loopback, serve
 from shared.llm import models
@@ -73,7 +73,8 @@ def test_an_unchanged_agent_with_a_tool_and_an_output_type(url, fake_engine, mon
         return 2 * number
 
     monkeypatch.setenv("GROQ_BASE_URL", url)
-    fake_engine(writes("double", number=4), ENDS, "so. Next: final_result", fills(amount=8))
+    doubling = writes("double", number=4)
+    fake_engine(doubling, ENDS, doubling, writes("final_result", amount=8), ENDS)
     agent = Agent("groq:openai/gpt-oss-120b", tools=[double], output_type=Total)
     assert agent.run_sync("Double 4.").output == Total(amount=8)
 

@@ -31,6 +31,8 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
     """It is empty if the text has no answer. `asked` is the question in the `message`."""
     is_about_them = longer_words(" ".join(about_them)) & longer_words(asked)
     facts = about_them if is_about_them and A_PERSON.search(asked) else []
+    if facts and "?" not in asked:
+        asked += " Why is that?"  # Or the model makes up a question that no record answers.
     chance, quote = coverage.judge(step.ask, "\n".join([*facts, text]), asked)
     if chance < coverage.POSSIBLE:
         return ""

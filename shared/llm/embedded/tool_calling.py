@@ -73,6 +73,14 @@ class Step(Drafting):
     def own_calls(self) -> list[Draft]:
         """The calls that the model chooses by itself, as far as they rest on what is known."""
         first = self.draft(self.tools)
+        unused = [tool for tool in self.tools if tool["name"] not in self.progress.used]
+        if (
+            self.must_call
+            and unused
+            and first.name in self.progress.used
+            and not self.admits(first)
+        ):
+            first = self.draft(unused)  # It is going round, and the answer may itself be a call.
         return self.with_any_more(first, self.tools) if self.admits(first) else []
 
     def with_any_more(self, first: Draft, tools: list[Json]) -> list[Draft]:
