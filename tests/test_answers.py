@@ -115,3 +115,17 @@ def test_a_field_about_something_else_is_left_to_the_model():
 )
 def test_a_quote_is_traced_to_its_whole_sentence(words, text, sentence):
     assert sentences_behind(words, text) == sentence
+
+
+def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
+    written = json.dumps({"covered": True, "answer": "We open at 9.", "sources": ["hours"]})
+    engine = fake_engine(*judged("We open at 9"), "We open at 9.", written)
+    sources = {"type": "array", "items": {"enum": ["hours", "post"]}}
+    fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}, "sources": sources}
+    shape = {"name": "a", "schema": {"type": "object", "properties": fields}}
+    client.chat.completions.create(
+        model=MODEL,
+        messages=[user(f"[post] Post: Stamps cost $2.\n{HOURS}\n\n{WHEN}")],
+        response_format={"type": "json_schema", "json_schema": shape},
+    )
+    assert engine.prompts[-1].schema["properties"]["sources"]["items"] == {"enum": ["hours"]}
