@@ -2,7 +2,7 @@
 
 import re
 
-COMMON = {"your", "that", "this", "with", "from", "have", "will", "been", "they", "what", "plea"}
+COMMON = {"your", "that", "this", "with", "from", "have", "will", "been", "they", "what", "please"}
 
 
 def longer_words(text: str) -> set[str]:
@@ -13,4 +13,9 @@ def longer_words(text: str) -> set[str]:
 def stems(text: str) -> set[str]:
     """The first letters of its longer words, and its figures and short names, such as 15 or PDF."""
     words = re.findall(r"\d+|\b[A-Z]{2,3}\b|[^\W\d_]{4,}", text)
-    return {word[:4].lower() for word in words} - COMMON
+    return shortened(words, 4)
+
+
+def shortened(words: list[str], letters: int) -> set[str]:
+    """The first letters of each, less those of the words that every text has."""
+    return {word[:letters].lower() for word in words} - {word[:letters] for word in COMMON}

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from shared.base.words import shortened
 from shared.domain import Passage
 
 STEM = 5  # "refunds" and "refunded" are the same word for this purpose.
-COMMON = {"your", "that", "this", "with", "from", "have", "will", "been", "they", "what", "pleas"}
 
 
 def drawn_on(reply: str, passages: Sequence[Passage], results: Sequence[str] = ()) -> list[Passage]:
@@ -21,4 +21,4 @@ def drawn_on(reply: str, passages: Sequence[Passage], results: Sequence[str] = (
 
 
 def _words(text: str) -> set[str]:
-    return {word[:STEM] for word in re.findall(r"\w{4,}|\d+", text.lower())} - COMMON
+    return shortened(re.findall(r"\w{4,}|\d+", text.lower()), STEM)

@@ -75,15 +75,20 @@ def settled(step: Drafting, shape: Json) -> Json:
     text, about_them = (notes, [last]) if is_their_record else (text, [])
     reply = answer(step, question, question, text, about_them)
     decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
-    fields = {name: _only_those_used(field, reply, text) for name, field in fields.items()}
+    drawn_on = _passages_behind(reply, text)
+    fields = {name: _only_those_used(field, drawn_on) for name, field in fields.items()}
     return shape | {"properties": fields | decided}
 
 
-def _only_those_used(field: Json, reply: str, text: str) -> Json:
-    """Given a list of sources to choose from, the model lists them all."""
-    ids, behind = (field.get("items") or {}).get("enum", []), quoting.sentences_behind(reply, text)
+def _passages_behind(reply: str, text: str) -> list[str]:
+    sentences = quoting.SENTENCE_END.split(quoting.sentences_behind(reply, text))
     passages = re.split(r"(?m)^(?=\[\S+\] )", text)
-    drawn_on = [p for p in passages if any(s in p for s in quoting.SENTENCE_END.split(behind) if s)]
+    return [passage for passage in passages if any(each and each in passage for each in sentences)]
+
+
+def _only_those_used(field: Json, drawn_on: list[str]) -> Json:
+    """Given a list of sources to choose from, the model lists them all."""
+    ids = (field.get("items") or {}).get("enum", [])
     used = [id_ for id_ in ids if any(passage.startswith(f"[{id_}]") for passage in drawn_on)]
     if not 0 < len(used) < len(ids):
         return field
