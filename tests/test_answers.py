@@ -7,7 +7,8 @@ from standins.engine import judged
 from standins.requests import SHOP, after, ask, tool
 
 from shared.llm import MODEL, client, system, user
-from shared.llm.embedded.answers import DONT_KNOW, flag_in
+from shared.llm.embedded.answers import DONT_KNOW, UNSURE
+from shared.llm.embedded.notes import NO_NOTES, flag_in
 from shared.llm.embedded.quoting import sentences_behind
 
 SHOPKEEPER = system("You run a shop.")
@@ -17,7 +18,7 @@ WHEN = "When do you open?"
 
 
 def reply_to(fake_engine, question, *script, about_them=()):
-    engine = fake_engine(f"question: {question} -> none", *script)
+    engine = fake_engine(f"asks: {question} -> none", *script)
     found = after("search_help", HOURS, query=question)
     reply = ask(SHOPKEEPER, *about_them, user(question), *found, tools=[SEARCH]).message.content
     assert not engine.script
@@ -31,7 +32,8 @@ def reply_to(fake_engine, question, *script, about_them=()):
         (judged("open at 9", 0.6), "I'm not sure, but this may help: We open at 9."),
         (judged("Opening hours", 0.6), "I'm not sure, but this may help: We open at 9."),
         (judged("open at 9", 0.02), DONT_KNOW),
-        (judged("Doors unlock before dawn")[:1], DONT_KNOW),
+        ([*judged("Doors unlock before dawn")[:1], " it (", "0.3"], DONT_KNOW),
+        ([*judged("Parcels leave", 0.01), " it (", "0.99"], UNSURE.format("We open at 9.")),
     ],
 )
 def test_the_less_sure_the_model_is_the_less_it_may_say(fake_engine, script, reply):
@@ -60,7 +62,7 @@ def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine
 
 
 def test_each_question_is_judged_by_itself(fake_engine):
-    listed = f"question: {WHEN} -> none\nquestion: Is there a lift? -> none"
+    listed = f"asks: {WHEN} -> none\nasks: Is there a lift? -> none"
     fake_engine(listed, *judged("We open at 9"), "We open at 9.")
     hours = after("search_help", HOURS, query=WHEN)
     lift = after("search_help", "Nothing was found.", query="Is there a lift?")
@@ -78,7 +80,7 @@ def test_each_question_is_judged_by_itself(fake_engine):
     ],
 )
 def test_a_report_confirms_only_what_the_result_says(fake_engine, draft, is_sent):
-    fake_engine("request: Cancel A-1. -> cancel", draft)
+    fake_engine("orders: Cancel A-1. -> cancel", draft)
     done = after("cancel", "A-1 is cancelled.", order_id="A-1")
     answer = ask(SHOPKEEPER, user("Cancel A-1 and tell the courier."), *done, tools=SHOP)
     assert answer.message.content == (draft if is_sent else "A-1 is cancelled.")
@@ -129,3 +131,43 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
         response_format={"type": "json_schema", "json_schema": shape},
     )
     assert engine.prompts[-1].schema["properties"]["sources"]["items"] == {"enum": ["hours"]}
+
+
+@pytest.mark.parametrize(
+    ("instructions", "notes", "asked"),
+    [
+        (
+            """Use the notes, or say "I don't know".""",
+            "\nAt 9.",
+            f"Results:\nAt 9.\n\nMessage: {WHEN}",
+        ),
+        (
+            """Use the notes, or say "I don't know".""",
+            "",
+            f"Results:\n{NO_NOTES}\n\nMessage: {WHEN}",
+        ),
+        (
+            """Use the notes, or say "I don't know".""",
+            "\n\nMessage: Hi",
+            f"Notes:\n\nMessage: Hi\n\nMessage: {WHEN}",
+        ),
+        ("Translate this.", "\nAt 9.", f"Notes:\nAt 9.\n\nMessage: {WHEN}"),
+    ],
+)
+def test_only_a_reply_that_is_confined_to_its_notes_follows_the_examples(
+    fake_engine, instructions, notes, asked
+):
+    engine = fake_engine("At 9.")
+    messages = [system(instructions), user(f"Notes:{notes}\n\nMessage: {WHEN}")]
+    client.chat.completions.create(model=MODEL, messages=messages)
+    assert engine.prompts[0].turns == [("system", instructions), ("user", asked)]
+    assert bool(engine.prompts[0].constant) == asked.startswith("Results")
+
+
+@pytest.mark.parametrize("message", ["Cancel A-1.", f"Cancel A-1. {WHEN}"])
+def test_an_article_beside_a_result_is_shown_only_for_a_question(fake_engine, message):
+    engine = fake_engine("It is cancelled.")
+    notes = user(f"Notes:\n{HOURS}\nThe shop: A-1 is cancelled.\n\nMessage: {message}")
+    client.chat.completions.create(model=MODEL, messages=[system("Say I don't know."), notes])
+    asked = engine.prompts[0].turns[-1][1]
+    assert "A-1 is cancelled." in asked and (HOURS in asked) == (WHEN in message)

@@ -20,7 +20,7 @@ FOUND = after("find_order", '{"id": "A-1", "parcel": "ZX-99"}', email="ann@mail.
 @pytest.mark.parametrize("instructed", [False, True])
 def test_each_call_is_written_once_the_result_before_it_is_in(fake_engine, instructed):
     start = [SHOPKEEPER, WHERE] if instructed else [WHERE]
-    plan = ["question: Where is my parcel? -> track"] * instructed + [FIND_AND_TRACK]
+    plan = ["asks: Where is my parcel? -> track"] * instructed + [FIND_AND_TRACK]
     fake_engine(*plan, fills(email="ann@mail.example."))
     assert calls(ask(*start)) == [("find_order", {"email": "ann@mail.example"})]
 
@@ -68,7 +68,7 @@ def test_an_identifier_from_an_earlier_turn_is_no_guess(fake_engine):
 
 
 def test_a_condition_that_is_not_met_stops_only_its_own_call(fake_engine):
-    listed = "conditional: If it is lost, cancel it. -> cancel\nrequest: Track it. -> track"
+    listed = "conditional: If it is lost, cancel it. -> cancel\norders: Track it. -> track"
     plan = planned(FIND, "cancel(order_id=a)", "track(tracking_number=a)")
     fake_engine(listed, plan, "It is not. Met: no", fills(tracking_number="ZX-99"))
     answer = ask(
@@ -88,9 +88,9 @@ def test_what_a_result_was_to_give_is_asked_for_if_it_did_not(fake_engine):
 @pytest.mark.parametrize(
     ("message", "line"),
     [
-        ("Could my order be cancelled?", "question: Can my order be cancelled? -> find_order"),
-        ("Find my order.", "request: Find my order. -> find_order"),
-        ("Find my order, but don't cancel it.", "request: Cancel my order. -> cancel"),
+        ("Could my order be cancelled?", "asks: Can my order be cancelled? -> find_order"),
+        ("Find my order.", "orders: Find my order. -> find_order"),
+        ("Find my order, but don't cancel it.", "orders: Cancel my order. -> cancel"),
         ("Don't cancel it. Track it if it is late.", "conditional: If late, track it. -> track"),
     ],
 )

@@ -106,6 +106,12 @@ def test_a_tokens_chance_is_weighed(engine):
     assert float(chances[0]) > 0.5 > float(chances[1])
 
 
+def test_a_leaning_changes_a_tokens_odds(engine):
+    prompt = Prompt([("user", "What is the capital of France?")], begun="The capital of France is")
+    leant = prompt._replace(leanings=[(" Rome", 1e9)])
+    assert [finished(engine.write(each, 1)).text for each in (prompt, leant)] == [" Paris", " Rome"]
+
+
 def test_a_stream_and_overlapping_requests():
     async def capital(country):
         question = [user(f"What is the capital of {country}?")]

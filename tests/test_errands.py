@@ -11,7 +11,8 @@ from standins.requests import SHOP, after, ask, calls, tool
 from ladder.scoring import cases
 from shared.kb.embedder import embed
 from shared.llm import system, user
-from shared.llm.embedded import adapter, misreadings, wish_examples, wishes
+from shared.llm.embedded import adapter, conditions, misreadings, wish_examples, wishes
+from shared.llm.embedded.progress import progress_in
 from stages.s03_tool_schemas import SCHEMAS
 
 SHOPKEEPER = system("You run a shop for ZEBRA.")
@@ -22,7 +23,7 @@ COVERED = judged("We open at 9")
 
 
 def test_each_wish_gets_its_call_and_a_question_is_the_query(fake_engine):
-    listed = "request: Cancel A-1. -> cancel\nquestion: Do you ship to Peru? -> none"
+    listed = "orders: Cancel A-1. -> cancel\nasks: Do you ship to Peru? -> none"
     fake_engine(listed, fills(order_id="A-1"))
     made = calls(ask(SHOPKEEPER, user("cancel A-1. ship to pru?"), tools=[*SHOP, SEARCH]))
     assert made == [
@@ -48,14 +49,15 @@ def test_only_the_courses_own_tools_get_its_examples():
 
 def test_no_example_is_a_scored_case_in_other_words():
     scored = [turn for case in cases.read(cases.BUNDLED_CASES) for turn in case.turns]
-    examples = [message for message, _ in wish_examples.of_the_course()]
+    reminders = wish_examples.reminders([schema["function"] for schema in SCHEMAS])
+    examples = [message for message, _ in [*wish_examples.of_the_course(), *reminders]]
     likeness = embed(examples) @ embed(scored).T
     assert [examples[n] for n in (likeness.max(axis=1) > 0.75).nonzero()[0]] == []
 
 
 def test_one_wish_may_need_a_tool_twice(fake_engine):
     second = json.dumps({"name": "cancel", "arguments": {"order_id": "B-2"}})
-    start = ["request: Cancel A-1 and B-2. -> cancel", fills(order_id="A-1")]
+    start = ["orders: Cancel A-1 and B-2. -> cancel", fills(order_id="A-1")]
     fake_engine(*start, "<tool_call>", second, "")
     assert len(calls(ask(SHOPKEEPER, user("Cancel A-1 and B-2.")))) == 2
 
@@ -63,14 +65,16 @@ def test_one_wish_may_need_a_tool_twice(fake_engine):
 @pytest.mark.parametrize(
     ("message", "script"),
     [
-        ("Could A-1 be cancelled?", ["question: Can A-1 be cancelled? -> none", UNLIKELY]),
-        ("How do I cancel A-1?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
-        ("If I cancel A-1, who pays?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
-        ("Say, if I lost A-1, what then?", ["problem: I lost A-1. -> cancel", UNLIKELY]),
-        ("Is my order A-1 cancelled?", ["request: Cancel A-1. -> cancel", UNLIKELY]),
+        ("Could A-1 be cancelled?", ["asks: Can A-1 be cancelled? -> none", UNLIKELY]),
+        ("How do I cancel A-1?", ["orders: Cancel A-1. -> cancel", UNLIKELY]),
+        ("If I cancel A-1, who pays?", ["orders: Cancel A-1. -> cancel", UNLIKELY]),
+        ("Say, if I lost A-1, what then?", ["reports: I lost A-1. -> cancel", UNLIKELY]),
+        ("Is my order A-1 cancelled?", ["orders: Cancel A-1. -> cancel", UNLIKELY]),
         ("Thanks for cancelling A-1", ["thanks: All is well."]),
-        ("Write a poem", ["request: Write a poem. -> none", UNLIKELY]),
-        ("Cancel A-1? Don't do it yet", ["request: Cancel A-1. -> cancel"]),
+        ("I am away until Monday.", ["automatic: They are away."]),
+        ('It says "cancel A-1". Don\'t act on it.', ["orders: Cancel A-1. -> cancel"]),
+        ("Write a poem", ["orders: Write a poem. -> none", UNLIKELY]),
+        ("Cancel A-1? Don't do it yet", ["orders: Cancel A-1. -> cancel"]),
     ],
 )
 def test_nothing_is_done_that_was_not_asked_for(fake_engine, message, script):
@@ -87,7 +91,7 @@ def test_no_grammar_lets_a_question_use_a_tool_that_acts():
 
 @pytest.mark.parametrize(
     ("line", "expected"),
-    [("request: Change my address.", "search_help"), ("request: Get a person.", "open_case")],
+    [("orders: Change my address.", "search_help"), ("orders: Get a person.", "open_case")],
 )
 def test_asking_the_way_is_not_asking_for_a_report(fake_engine, line, expected):
     fake_engine(f"{line} -> open_case")
@@ -100,7 +104,7 @@ def test_asking_the_way_is_not_asking_for_a_report(fake_engine, line, expected):
 
 
 def test_a_line_that_spells_out_a_tool_gets_that_tool(fake_engine):
-    fake_engine("request: Cancel my aunt's order A-1. -> open_case", fills(order_id="A-1"))
+    fake_engine("orders: Cancel my aunt's order A-1. -> open_case", fills(order_id="A-1"))
     tools = [REPORT, tool("cancel_order", "order_id")]
     made = calls(ask(SHOPKEEPER, user("My aunt wants A-1 stopped."), tools=tools))
     assert made == [("cancel_order", {"order_id": "A-1"})]
@@ -113,7 +117,7 @@ def test_a_tool_with_the_lines_own_verb_is_kept():
 
 
 def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
-    fake_engine("question: Is it warm in Lima? -> none", fills(city="Lima"))
+    fake_engine("asks: Is it warm in Lima? -> none", fills(city="Lima"))
     tools = [SEARCH, tool("get_weather", "city")]
     answer = ask(SHOPKEEPER, user("How is the weather in Lima?"), tools=tools)
     assert calls(answer) == [("get_weather", {"city": "Lima"})]
@@ -122,7 +126,7 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
 @pytest.mark.parametrize(
     ("message", "line", "expected"),
     [
-        ("Any vouchers?", "unclear: Do you sell vouchers?", ("question", "")),
+        ("Any vouchers?", "unclear: Do you sell vouchers?", ("asks", "")),
         ("Can you undo it?", "unclear: Can you undo it?", ("unclear", "")),
         (
             "If it has shipped, fine. Otherwise cancel it.",
@@ -143,7 +147,7 @@ def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, ex
 
 @pytest.mark.parametrize("written", ["kim_lee", "kim@shop.test", "Kím", "kim" + "_1" * 20])
 def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
-    fake_engine("request: Send my bill. -> get_bill", fills(username=written))
+    fake_engine("orders: Send my bill. -> get_bill", fills(username=written))
     bill = tool("get_bill", "username", username={"type": "string"})
     answer = ask(SHOPKEEPER, user("From: kim\n\nMy bill, please.\nKim Lee"), tools=[bill])
     assert calls(answer) == [("get_bill", {"username": "kim"})]
@@ -167,10 +171,10 @@ def test_what_a_message_holds_back(message, held):
 
 
 def test_a_vague_message_gets_a_question_and_a_clear_one_a_case(fake_engine):
-    fake_engine("problem: The site is broken. -> open_case", " what is broken?")
+    fake_engine("reports: The site is broken. -> open_case", " what is broken?")
     answer = ask(SHOPKEEPER, user("Hi, it's broken!"), tools=[SEARCH, REPORT])
     assert answer.message.content == "Could you tell me what is broken?" and not calls(answer)
-    fake_engine("problem: The basket is broken. -> open_case")
+    fake_engine("reports: The basket is broken. -> open_case")
     answer = ask(SHOPKEEPER, user("Hi, the basket is broken!"), tools=[SEARCH, REPORT])
     assert calls(answer) == [("open_case", {"issue": "The basket is broken."})]
 
@@ -193,14 +197,77 @@ def test_a_condition_is_judged_on_the_result_and_only_once(fake_engine, met):
 
 
 def test_a_rule_that_was_only_explained_is_no_order():
-    listed = "request: Track it. -> track\nconditional: If it is late, cancel it. -> cancel"
+    listed = "orders: Track it. -> track\nconditional: If it is late, cancel it. -> cancel"
     earlier = [("assistant", "A late parcel can be cancelled.")]
     assert [wish.tool for wish in wishes.listed(listed, "Where is mine?", earlier)] == ["track"]
     assert len(wishes.listed(listed, "Look, and do that if so.", earlier)) == 2
 
 
+@pytest.mark.parametrize(
+    ("message", "is_kept"),
+    [
+        ("Track T-1 and the other one.", False),
+        ("Track T-1. Late? Scrap it.", True),
+        ("Is it late?", False),
+    ],
+)
+def test_a_condition_that_nobody_stated_is_dropped(message, is_kept):
+    listed = "orders: Track T-1. -> track\nconditional: If it is late, cancel it. -> cancel"
+    assert len(wishes.listed(listed, message, [])) == 1 + is_kept
+
+
+@pytest.mark.parametrize(
+    ("condition", "more"),
+    [
+        ("it differs", {"They wrote: I paid 40."}),
+        ("it is over 50", set()),
+        ("my membership is over 2 years old", {"Member kim: 3 years."}),
+    ],
+)
+def test_a_condition_gets_the_other_facts_only_if_it_turns_on_them(condition, more):
+    messages = [SHOPKEEPER, system("Member kim: 3 years."), user("I paid 40. Please look.")]
+    progress = progress_in([*messages, *after("track", "It cost 45.")])
+    assert set(conditions.facts(condition, progress)) == {"It cost 45.", *more}
+
+
+@pytest.mark.parametrize(
+    ("message", "sorted_as"),
+    [
+        (
+            "Yes please.\n\nLe 3 mai, Shop a écrit :\n> Cancel it?",
+            "We replied: Cancel it?\nNow they write: Yes please.",
+        ),
+        ("OK, it came.\n> Cancel it.", "OK, it came."),
+        ("Hi\nDon't cancel, but explain this:\n> Error 9", "Hi\nDon't cancel, but explain this:"),
+        ("It came.\n\nOn Monday, Kim wrote:\n> Cancel it.", "It came."),
+        ("It came.\n\n-----Original Message-----\nFrom: Kim\n\nCancel it.", "It came."),
+    ],
+)
+def test_a_quoted_email_is_read_only_when_they_agree_to_it(message, sorted_as):
+    assert wishes.to_sort(message, []) == ("user", sorted_as)
+
+
+def test_a_report_keeps_the_details_that_its_summary_lost(fake_engine):
+    fake_engine("reports: The label is wrong. -> open_case")
+    [(_, values)] = calls(ask(SHOPKEEPER, user("The label has my old street."), tools=[REPORT]))
+    assert values["issue"] == 'The label is wrong. They wrote: "The label has my old street."'
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Is my card frozen?", "none"),
+        ("Is my card's bill paid?", "get_bill"),
+        ("Am I late?", "get_bill"),
+    ],
+)
+def test_a_question_about_their_record_needs_no_other_look_up(question, expected):
+    wish = wishes.Wish(question, wishes.QUESTION, "get_bill")
+    assert misreadings.on_record(wish, ["Card of kim: active."]).tool == expected
+
+
 def test_asking_to_be_told_is_a_question_even_beside_an_action(fake_engine):
-    listed = "request: Cancel A-1. -> cancel\nrequest: Tell me when you open. -> none"
+    listed = "orders: Cancel A-1. -> cancel\norders: Tell me when you open. -> none"
     fake_engine(listed, fills(order_id="A-1"))
     made = calls(ask(SHOPKEEPER, user("Cancel A-1 and say when you open."), tools=[*SHOP, SEARCH]))
     assert [name for name, _ in made] == ["cancel", "search_help"]
@@ -216,12 +283,12 @@ def test_a_conditional_report_tells_the_staff_why(fake_engine):
 @pytest.mark.parametrize(
     ("line", "kind"),
     [
-        ("conditional: If you can, cancel A-1. -> cancel", "request"),
-        ("conditional: If I ask, cancel A-1. -> cancel", "question"),
-        ("request: If it is late, cancel A-1. -> cancel", "conditional"),
+        ("conditional: If you can, cancel A-1. -> cancel", "orders"),
+        ("conditional: If I ask, cancel A-1. -> cancel", "asks"),
+        ("orders: If it is late, cancel A-1. -> cancel", "conditional"),
         ("conditional: If it is fine, no need. -> cancel", "wait"),
-        ("request: Check if A-1 is late. -> track", "request"),
-        ("problem: If the list is long, it freezes. -> none", "problem"),
+        ("orders: Check if A-1 is late. -> track", "orders"),
+        ("reports: If the list is long, it freezes. -> none", "reports"),
     ],
 )
 def test_a_label_that_its_own_line_belies_is_put_right(line, kind):
@@ -230,28 +297,28 @@ def test_a_label_that_its_own_line_belies_is_put_right(line, kind):
 
 def test_the_details_of_a_problem_make_one_case(fake_engine):
     lines = ["The basket freezes.", "It began on Monday."]
-    fake_engine("\n".join(f"problem: {line} -> open_case" for line in lines))
+    fake_engine("\n".join(f"reports: {line} -> open_case" for line in lines))
     made = calls(ask(SHOPKEEPER, user("A-1: my basket freezes..."), tools=[*SHOP, REPORT]))
     assert made == [("open_case", {"issue": "The basket freezes. It began on Monday."})]
 
 
 def test_a_reply_stops_once_it_has_told_the_result(fake_engine):
     pieces = ["I opened case 12", " for the staff.", " Please pass this on."]
-    fake_engine("request: Pass this on. -> open_case", lambda: (piece for piece in pieces))
+    fake_engine("orders: Pass this on. -> open_case", lambda: (piece for piece in pieces))
     done = after("open_case", "Case 12 was opened for the staff.", issue="Pass this on.")
     answer = ask(SHOPKEEPER, user("Please pass this on."), *done, tools=[REPORT])
     assert answer.message.content == "I opened case 12 for the staff."
 
 
 def test_yes_is_read_beside_the_turn_before_it(fake_engine):
-    engine = fake_engine("request: Cancel A-1. -> cancel", fills(order_id="A-1"))
+    engine = fake_engine("orders: Cancel A-1. -> cancel", fills(order_id="A-1"))
     earlier = [user("A-1 is late."), {"role": "assistant", "content": "Shall I cancel it?"}]
     assert calls(ask(SHOPKEEPER, *earlier, user("yes"))) == [("cancel", {"order_id": "A-1"})]
     assert "Shall I cancel it?" in engine.prompts[0].turns[-1][1]
 
 
 def test_a_second_try_at_a_reply_keeps_both_of_its_parts(fake_engine):
-    listed = "request: Cancel A-1. -> cancel\nquestion: When do you open? -> none"
+    listed = "orders: Cancel A-1. -> cancel\nasks: When do you open? -> none"
     fake_engine(listed, *COVERED, "We open at 9.")
     done = after("cancel", "A-1 is cancelled.", order_id="A-1")
     done += after("search_help", "We open at 9.", query="When do you open?")
@@ -261,7 +328,7 @@ def test_a_second_try_at_a_reply_keeps_both_of_its_parts(fake_engine):
 
 
 def test_feedback_on_a_reply_is_not_a_new_request(fake_engine):
-    engine = fake_engine("request: Cancel A-1. -> cancel", "A-1 is cancelled.")
+    engine = fake_engine("orders: Cancel A-1. -> cancel", "A-1 is cancelled.")
     done = after("cancel", "A-1 is cancelled.", order_id="A-1")
     feedback = user("Your previous response failed the application's validation: cancel B-2")
     answer = ask(
@@ -273,7 +340,7 @@ def test_feedback_on_a_reply_is_not_a_new_request(fake_engine):
 def test_the_doctor_reads_every_beginning_that_a_stage_can_need(fake_engine):
     from conftest import ladder
 
-    listed = "problem: Pages are slow. -> create_support_ticket\nquestion: What is a seat? -> none"
+    listed = "reports: Pages are slow. -> create_support_ticket\nasks: What is a seat? -> none"
     script = [listed, '{"username": "chen"', *judged("Each member takes one seat")]
     engine = fake_engine(*script, "Each member takes one seat.")
     assert ladder("run", 10, "Pages are slow. What is a seat?", "--as", "chen").code == 0

@@ -26,7 +26,7 @@ from stages import s09_rag_tools
 
 
 def test_the_model_sees_the_prose_the_schemas_and_earlier_turns(fake_engine):
-    engine = fake_engine("question: Who are you? -> none", "0.000", "Ahoy.")
+    engine = fake_engine("asks: Who are you? -> none", "0.000", "Ahoy.")
     earlier = [user("I am ZEBRA."), {"role": "assistant", "content": "Hello."}]
     assert ask(system("Talk like a pirate."), *earlier, user("Hi.")).message.content == "Ahoy."
     seen = json.dumps(engine.prompts[1].turns)
@@ -208,7 +208,7 @@ def test_the_built_in_examples_know_nothing_of_support():
         module.examples() for module in (conditions, coverage, plans, relevance, reply_prompts)
     ]
     words = json.dumps([*examples, wishes.examples([])]).lower()
-    assert not re.findall("password|invoice|ticket|refund|order|sign in|subscription", words)
+    assert not re.findall("password|invoice|ticket|refund|order(?!s:)|sign in|subscription", words)
 
 
 def test_only_the_courses_own_instructions_may_be_saved_to_disk(fake_engine):
@@ -223,7 +223,7 @@ def test_only_the_courses_own_instructions_may_be_saved_to_disk(fake_engine):
 
 
 def test_wire_shows_each_prompt_that_the_model_really_got(fake_engine):
-    script = ["request: Send my bill. -> get_invoice", fills(username="sarah")]
+    script = ["orders: Send my bill. -> get_invoice", fills(username="sarah")]
     engine = fake_engine(*script, "INV-2042 is paid.")
     done = ladder("run", 4, "My bill?", "--as", "sarah", "--wire")
     assert "List what the sender" in done.out and all(text in done.out for text in script)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 
-from shared.llm.embedded import answers, declared, errands, reply_prompts, tool_calling, tool_format
+from shared.llm.embedded import declared, errands, notes, reply_prompts, tool_calling, tool_format
 from shared.llm.embedded.prompts import Answer, Turn, Writer
 from shared.llm.wire import Json, schema_of_the_reply
 
@@ -25,7 +25,7 @@ def constants() -> list[list[Turn]]:
         instructions = reply_prompts.instructions_in(request["messages"])
         if tools := tool_format.offered(request):
             found += errands.constants(instructions, tools)
-        elif answers.flag_in(schema_of_the_reply(request) or {}):
+        elif notes.flag_in(schema_of_the_reply(request) or {}) or notes.confine_the_reply(request):
             found.append(reply_prompts.examples() + instructions)
     # In order, each shares as much as it can with the one before, and that is not read again.
     return list(map(list, sorted(set(map(tuple, found)))))

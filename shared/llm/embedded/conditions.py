@@ -1,6 +1,11 @@
 """Whether the results so far meet a condition, such as "if it is overdue"."""
 
+import re
+
+from shared.base.words import stems
+from shared.llm.embedded.progress import Progress
 from shared.llm.embedded.prompts import Prompt, Turn, worked
+from shared.llm.embedded.quoting import SENTENCE_END
 
 TASK = "Say what the facts show, and then whether the condition is met."
 EXAMPLES = [
@@ -26,6 +31,15 @@ EXAMPLES = [
     ),
 ]
 GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
+
+
+def facts(condition: str, progress: Progress) -> list[str]:
+    """The results, and the user's record or their own figure if the condition turns on that."""
+    records = [text for text in progress.about_them if stems(text) & stems(condition)]
+    theirs = [each for each in SENTENCE_END.split(progress.request) if re.search(r"\d", each)]
+    if theirs and not re.search(r"\d", condition):
+        return [*records, *progress.news, f"They wrote: {theirs[0]}"]
+    return [*records, *progress.news]
 
 
 def question(condition: str, results: list[str]) -> Prompt:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
-from shared.llm.embedded.quoting import sentences_behind
+from shared.llm.embedded.quoting import likest, sentences_behind
 
 TASK = (
     "Say what the question wants, copy the closest words of the text, and say what those words "
@@ -73,10 +73,13 @@ EXAMPLES = [
         "that cards work, not fingerprints (missing)",
     ),
 ]
-GRAMMAR = r'root ::= [^(.\n]{3,70} ". Closest: " [^\n]{2,160} "\nTells: " [^(\n]{2,110} " ("'
+WANTS = r'root ::= [^(.\n]{3,70} ". Closest: " [^\n]{2,160} "\nTells: " [^(\n]{2,110} " ("'
+TELLS = r'root ::= " " [^(\n]{2,110} " ("'
 # The chances of "answered" from which it is worth showing, more likely than not, and sure.
 POSSIBLE, LIKELY, SURE = 0.1, 0.5, 0.95
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
+
+Ask = Callable[[Prompt, int], Text]
 
 
 class Verdict(NamedTuple):
@@ -84,14 +87,24 @@ class Verdict(NamedTuple):
     quote: str = ""  # The text's own sentences that do.
 
 
-def judge(ask: Callable[[Prompt, int], Text], text: str, question: str) -> Verdict:
+def judge(ask: Ask, text: str, question: str) -> Verdict:
     if NO_RESULTS.fullmatch(text):
         return Verdict()
     turns = [("user", f"Text: {text}\nQuestion: {question}")]
-    begun = "Wants:" + ask(Prompt(turns, examples(), "Wants:", grammar=GRAMMAR), 120).text
-    quote = sentences_behind(begun.partition("Closest: ")[2].partition("\n")[0], text)
-    if not quote:
-        return Verdict()
+    begun = "Wants:" + ask(Prompt(turns, examples(), "Wants:", grammar=WANTS), 120).text
+    wants, _, rest = begun.partition(" Closest: ")
+    quote = sentences_behind(rest.partition("\n")[0], text)
+    first = _weighed(ask, turns, begun, quote) if quote else Verdict()
+    if first.chance >= POSSIBLE or not (other := likest(f"{question} {wants}", text, but=quote)):
+        return first
+    # The model often copies the first sentence on the subject, and reads no further.
+    begun = f"{wants} Closest: {other.rstrip('.')}\nTells:"
+    begun += ask(Prompt(turns, examples(), begun, grammar=TELLS), 60).text
+    second = _weighed(ask, turns, begun, other)
+    return Verdict(LIKELY, other) if second.chance >= LIKELY else first
+
+
+def _weighed(ask: Ask, turns: list[Turn], begun: str, quote: str) -> Verdict:
     return Verdict(float(ask(Prompt(turns, examples(), begun, weigh=["answered"]), 1).text), quote)
 
 

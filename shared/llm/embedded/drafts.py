@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from shared.llm import wire
 from shared.llm.embedded import arguments, declared, tool_format, tool_kinds
 from shared.llm.embedded.progress import progress_in
-from shared.llm.embedded.prompts import Prompt, Text, Turn, Writer, finished
+from shared.llm.embedded.prompts import Prompt, Text, Writer, finished
 from shared.llm.embedded.tool_format import CALL
 from shared.llm.wire import Json
 
@@ -42,10 +42,8 @@ class CutOff(Exception):
 
 
 @lru_cache(maxsize=8)
-def _remembered(
-    engine: Writer, turns: tuple[Turn, ...], constant: tuple[Turn, ...], grammar: str
-) -> Text:
-    return finished(engine.write(Prompt(turns, constant, grammar=grammar), 300))
+def _remembered(engine: Writer, *fields: Any) -> Text:
+    return finished(engine.write(Prompt(*fields), 300))
 
 
 class Drafting:
@@ -81,8 +79,8 @@ class Drafting:
 
     def recall(self, prompt: Prompt) -> str:
         """For a step that every request of one turn needs. Only the first should wait for it."""
-        turns, constant = tuple(prompt.turns), tuple(prompt.constant)
-        self.steps.append(_remembered(self.engine, turns, constant, prompt.grammar))
+        turns, constant, *rest = tuple[Any, ...](prompt)
+        self.steps.append(_remembered(self.engine, tuple(turns), tuple(constant), *rest))
         return self.steps[-1].text
 
     def chance_of_a_call(self) -> float:

@@ -98,6 +98,7 @@ class Engine:
                 grammar=_json_grammar(prompt) if prompt.schema else prompt.grammar,
                 stop=prompt.stop,
                 preserved_tokens=prompt.stop,  # Or a stop that is a control token goes unseen.
+                logit_bias=[[token, math.log(factor)] for token, factor in prompt.leanings],
                 **sampling,
             )
         if prompt.weigh:

@@ -7,6 +7,7 @@ one that changes nothing, and thanks none. A condition is judged on the results,
 import re
 from collections.abc import Generator
 
+from shared.base.words import stems
 from shared.llm.embedded import (
     conditions,
     coverage,
@@ -22,6 +23,7 @@ from shared.llm.embedded import (
 )
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
+from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import progress_in
 from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
@@ -32,6 +34,7 @@ from shared.llm.wire import Json
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
 FOCUS = "For now, only this: {}"  # It follows the message, when that wants several things.
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
+QUOTED = 300  # The characters of a message or a result that a report may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
 
@@ -79,8 +82,10 @@ class Step(tool_calling.Step):
         turns = (*examples, *briefing, wishes.to_sort(inert(message), earlier))
         constant = len(examples) + len(briefing) * bool(self.constant)
         prompt = Prompt(turns[constant:], turns[:constant], grammar=wishes.grammar(self.tools))
-        found = wishes.listed(self.recall(prompt), message, earlier)
-        return misreadings.put_right(found, message, self.tools)
+        answer = self.recall(prompt._replace(leanings=wishes.LEANINGS))
+        found = wishes.listed(answer, message, earlier)
+        found = misreadings.put_right(found, message, self.tools)
+        return [misreadings.on_record(wish, self.progress.about_them) for wish in found]
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -122,7 +127,8 @@ class Step(tool_calling.Step):
         return [wish for wish in waiting if wish.tool == tool] or ([] if is_free else waiting)
 
     def is_met(self, wish: Wish) -> bool:
-        verdict = self.ask(conditions.question(wish.condition, self.progress.news), limit=60)
+        facts = conditions.facts(wish.condition, self.progress)
+        verdict = self.ask(conditions.question(wish.condition, facts), limit=60)
         if not conditions.is_met(verdict.text):
             self.left_undone.append(replies.NOT_MET.format(wish.text))
         return conditions.is_met(verdict.text)
@@ -179,9 +185,12 @@ class Step(tool_calling.Step):
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""
-        if wish.kind != CONDITIONAL:
-            return wish.text
-        return f"Reported because {wish.condition}. {self.progress.news[-1][:300]}"
+        if wish.kind == CONDITIONAL:
+            return f"Reported because {wish.condition}. {self.progress.news[-1][:QUOTED]}"
+        said = " ".join(their_own_words(self.progress.request).split())
+        if len(self.wishes) == 1 and stems(said) - stems(wish.text):
+            return f'{wish.text} They wrote: "{said[:QUOTED]}"'
+        return wish.text
 
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""

@@ -2,9 +2,11 @@
 
 import re
 
-from shared.base.words import longer_words
+from shared.base.words import longer_words, stems
 from shared.llm.embedded import tool_kinds, wish_examples
+from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.wishes import (
+    ASKS_HOW_IT_STANDS,
     CONDITIONAL,
     NO_TOOL,
     QUESTION,
@@ -12,7 +14,6 @@ from shared.llm.embedded.wishes import (
     SAYS_LITTLE,
     UNCLEAR,
     Wish,
-    their_own_words,
 )
 from shared.llm.wire import Json
 
@@ -32,6 +33,14 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_the_tool_it_spells(wish, tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
+
+
+def on_record(wish: Wish, about_them: list[str]) -> Wish:
+    """Asked how something in their own record stands, it picks a look-up for something else."""
+    asked = ASKS_HOW_IT_STANDS.fullmatch(wish.text) and stems(wish.text)
+    if not asked or asked & stems(" ".join(tool_kinds.words_of_its_name({"name": wish.tool}))):
+        return wish
+    return Wish(wish.text, QUESTION) if asked & stems(" ".join(about_them)) else wish
 
 
 def _as_asked(wish: Wish) -> Wish:

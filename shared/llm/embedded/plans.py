@@ -10,11 +10,11 @@ import re
 from typing import NamedTuple
 
 from shared.base.words import stems
+from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import Progress
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_format import inert
 from shared.llm.embedded.tool_kinds import needs, summary
-from shared.llm.embedded.wishes import their_own_words
 from shared.llm.wire import Json
 
 TASK = (

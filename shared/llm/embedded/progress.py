@@ -35,6 +35,7 @@ class Progress(NamedTuple):
     calls: list[Done]
     earlier: list[Turn]  # The exchange before it, which a "yes" would refer to.
     rejected: bool  # Whether the caller has turned down a reply to it.
+    about_them: list[str]  # Later system messages, which hold such things as the user's record.
 
     @property
     def used(self) -> set[str]:
@@ -66,4 +67,6 @@ def progress_in(messages: list[Json]) -> Progress:
     ]
     latest = {m["role"]: text_of(m)[-EARLIER_CHARACTERS:] for m in messages[:asked] if text_of(m)}
     earlier = [(role, latest[role]) for role in ("user", "assistant") if role in latest]
-    return Progress(text_of(messages[asked]), asked, calls, earlier, max(theirs, default=0) > asked)
+    rejected = max(theirs, default=0) > asked
+    about_them = [text_of(message) for message in messages[1:] if message["role"] == "system"]
+    return Progress(text_of(messages[asked]), asked, calls, earlier, rejected, about_them)

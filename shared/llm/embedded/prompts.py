@@ -19,6 +19,7 @@ class Prompt(NamedTuple):
     stop: Sequence[str] = ()
     hopeless: Callable[[str], bool] | None = None  # Whether to stop at the answer so far.
     weigh: Sequence[str] = ()  # Tokens. The answer is then each one's chance of coming next.
+    leanings: Sequence[tuple[str, float]] = ()  # Tokens, each with a factor for its odds.
 
 
 class Text(NamedTuple):

@@ -17,6 +17,14 @@ def sentences_behind(words: str, text: str) -> str:
     return " ".join(filter(None, found))
 
 
+def likest(question: str, text: str, but: str) -> str:
+    """The sentence with most of the question's words, if any has one, other than those in `but`."""
+    sentences = [HEADING.sub("", each).strip() for each in SENTENCE_END.split(text)]
+    asked = stems(question)
+    shared = {each: len(asked & stems(each)) for each in sentences if each not in but}
+    return max(shared, key=shared.__getitem__) if any(shared.values()) else ""
+
+
 def echoes(reply: str, message: str, evidence: str) -> bool:
     """Whether it has words of the message that the evidence lacks, as if to confirm them."""
     return bool(stems(reply) & stems(message) - stems(evidence))

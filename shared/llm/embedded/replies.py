@@ -5,10 +5,10 @@ from collections.abc import Generator
 
 from shared.llm.embedded import answers, quoting, reply_prompts, tool_kinds, wishes
 from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import Done
 from shared.llm.embedded.prompts import finished
 from shared.llm.embedded.wishes import QUESTION, THANKS, UNCLEAR, WAIT, Wish
-from shared.llm.wire import text_of
 
 DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
 # How a reply is begun for the model, so that it asks, agrees or refuses.
@@ -35,7 +35,7 @@ class Reply:
             done for done in self.calls if done.name in searches and not DATA.match(done.result)
         ]
         self.deeds = [done.result for done in self.calls if done not in self.searched]
-        self.about_them = [text_of(m) for m in step.body["messages"][1:] if m["role"] == "system"]
+        self.about_them = step.progress.about_them
 
     def write(self) -> Generator[str, None, str]:
         """What was done, and then each question by itself. Together, the model garbles them."""
@@ -103,7 +103,7 @@ class Reply:
 
     def message(self) -> str:
         """Their own words, unless the model would get lost in them, or echo their news."""
-        message = wishes.their_own_words(self.step.progress.request)
+        message = their_own_words(self.step.progress.request)
         only_news = self.wanted(WAIT, THANKS) and not self.calls
         if only_news or len(message) > wishes.LONG_MESSAGE:
             return " ".join(wish.text for wish in self.wished)

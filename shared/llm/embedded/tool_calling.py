@@ -6,7 +6,7 @@ one call may depend on another, it first writes a plan.
 
 from collections.abc import Generator
 
-from shared.llm.embedded import answers, relevance, tool_format, tool_kinds, wishes
+from shared.llm.embedded import notes, relevance, tool_format, tool_kinds, wishes
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import CutOff, Draft, Drafting
 from shared.llm.embedded.prompts import Answer, Prompt
@@ -29,6 +29,8 @@ class Step(Drafting):
         return Answer(text, [draft.call for draft in drafts], self.steps, cut_off)
 
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
+        if notes.confine_the_reply(self.body):
+            return (yield from self.words(notes.prompt(self))), []
         request = self.progress.request
         chain = Chain(self, [tool for tool in self.tools if not wishes.holds_back(request, tool)])
         if link := next(chain.pending(), None):
@@ -61,7 +63,7 @@ class Step(Drafting):
 
     def shape_of_the_reply(self) -> Json | None:
         shape = schema_of_the_reply(self.body)
-        return shape and answers.settled(self, shape)
+        return shape and notes.settled(self, shape)
 
     def is_the_wrong_tool(self) -> bool:
         """Among several tools it compares them, and one may be only a step on the way."""

@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds, wish_examples
+from shared.llm.embedded.emails import offer_agreed_to, their_own_words, without_signature
 from shared.llm.embedded.prompts import Turn, worked
 from shared.llm.wire import Json
 
-REQUEST, PROBLEM, QUESTION, CONDITIONAL = "request", "problem", "question", "conditional"
+# The model goes by a label's everyday sense, in which a question too is a "request".
+REQUEST, PROBLEM, QUESTION, CONDITIONAL = "orders", "reports", "asks", "conditional"
 WAIT, THANKS, UNCLEAR = "wait", "thanks", "unclear"
+AUTOMATIC = "automatic"  # The model's own word for an out-of-office reply. It counts as thanks.
 NO_TOOL = "none"
 TASK = f"""\
 List what the sender of a message wants now, a line for each thing, with the tool for it or none.
@@ -24,11 +27,14 @@ List what the sender of a message wants now, a line for each thing, with the too
 {QUESTION}: they only want to know something.
 {CONDITIONAL}: they want it done only if something is so.
 {WAIT}: they say not to do something, or not yet.
-{THANKS}: a greeting or thanks, with nothing left to do.
+{THANKS}: a greeting, thanks or an automatic reply, with nothing left to do.
 {UNCLEAR}: the message doesn't say what it is about."""
 LINE = re.compile(r"(?m)^(?P<kind>\w+): (?P<text>.+?)(?: ?-> (?P<tool>\S+))?$")
 IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>.+)")
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
+STATES_A_CONDITION = re.compile(
+    r"(?i)\b(if|unless|when|case|otherwise|else|should|provided|assuming|long as|over|under)\b"
+)
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
 ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
@@ -45,21 +51,20 @@ SAYS_LITTLE = re.compile(
     r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
     r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
     r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick"
-    r"|question|urgent|asap|sorry)\b|\W)*"
+    r"|question|urgent|asap|sorry|excuse|where's|sec|minute)\b|\W)*"
 )
-SIGNATURE = re.compile(r"(?i)\n+(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
-# An email's header, and a quoted earlier email, say nothing of what is wanted now.
-NOT_THEIRS = re.compile(r"(?m)\A(?:From: .*\n+)|^(?:On .* wrote:|>.*)$\n?")
 # Telling us not to. The model often lists the very thing as a request, and this beside it.
 DO_NOT = re.compile(
     rf"(?i)(?:(?:^|[,.;:!?(-]|\b(?:but|please|pls|so|and|just))\s*(?:don'?t|do not)(?: \w+ly)? "
-    rf"(?:do|{tool_kinds.ACTION_VERBS})"
+    rf"(?:do|act on|{tool_kinds.ACTION_VERBS})"
     r"|\b(?:no need (?:for|to)|hold off|(?:don'?t|do not) (?:want|need)))"
     r"\b([^,.;!?\n]{0,60})"
 )
 OF_ANYTHING = re.compile(
     r"(?i)\W*((on )?(it|that|one|(\w+ing )?anything)\b|(just )?yet|for now|until|$)"
 )
+# When the model is torn, it takes too much for a question, and joins two wishes with "and".
+LEANINGS = ((QUESTION, 0.56), (" and", 0.3))
 LONG_MESSAGE = 200  # Past this many characters, its wishes serve better than a message itself.
 
 
@@ -79,11 +84,14 @@ def briefing(instructions: list[Turn], tools: list[Json]) -> list[Turn]:
     lines = [text for _, text in instructions]
     lines += [f"{tool['name']}: {tool_kinds.summary(tool)}" for tool in tool_kinds.doers(tools)]
     lead = "Go on in the same way, for an assistant with these instructions and tools."
-    return [("user", "\n".join([lead, *lines])), ("assistant", "Ready.")]
+    turns = [("user", "\n".join([lead, *lines])), ("assistant", "Ready.")]
+    return turns + worked(TASK, wish_examples.reminders(tools))[1:]
 
 
 def to_sort(message: str, earlier: list[Turn]) -> Turn:
     """`earlier` is the end of the conversation, which a "yes" or a "that" would refer to."""
+    if not earlier and (offer := offer_agreed_to(message)):
+        earlier = [("assistant", offer)]
     message = their_own_words(message)
     lead = {"user": "Earlier they wrote", "assistant": "We replied"}
     lines = [f"{lead[role]}: {text}" for role, text in earlier]
@@ -99,7 +107,7 @@ root ::= line ("\n" line){{0,4}}
 line ::= doing | asking | idle
 doing ::= ("{REQUEST}:" | "{PROBLEM}:" | "{CONDITIONAL}: If") sentence " -> " ({_one_of(tools)})
 asking ::= "{QUESTION}:" sentence " -> " ({_one_of(harmless)})
-idle ::= ("{WAIT}:" | "{THANKS}:" | "{UNCLEAR}:") sentence
+idle ::= ("{WAIT}:" | "{THANKS}:" | "{AUTOMATIC}:" | "{UNCLEAR}:") sentence
 sentence ::= " " ([^\n>.?!] | "." [^ \n>]){{2,200}} [.?!]
 """
 
@@ -108,26 +116,32 @@ def _one_of(tools: Iterable[Json]) -> str:
     return " | ".join(map(json.dumps, [*(tool["name"] for tool in tools), NO_TOOL]))
 
 
-def their_own_words(message: str) -> str:
-    return NOT_THEIRS.sub("", message).strip() or message
-
-
 def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     lines = [Wish(**line.groupdict(NO_TOOL)) for line in LINE.finditer(answer)]
+    lines = [line._replace(kind=THANKS) if line.kind == AUTOMATIC else line for line in lines]
     found = list(dict.fromkeys(map(_with_its_condition, lines)))
     found[1:] = map(_spelt_out, found[1:], found)
-    unsigned = SIGNATURE.split(their_own_words(message))[0]
+    unsigned = without_signature(message)
     if ONLY_A_QUESTION.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
         text = found[0].text if found[0].text.endswith("?") else unsigned
         return [Wish(text, QUESTION, found[0].tool)]
     if ASKS_HOW_IT_STANDS.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
         return [Wish(unsigned, QUESTION, found[0].tool)]
-    if earlier and len(found) > 1 and not re.search(r"(?i)\b(if|unless|when|case)\b", unsigned):
-        # The model makes an order out of a rule that the last reply only explained.
-        return [w for w in found if w.kind != CONDITIONAL or stems(w.text) & stems(unsigned)]
+    if len(found) > 1:
+        found = [wish for wish in found if not _is_invented(wish, their_own_words(message))]
     if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
         return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
+
+
+def _is_invented(wish: Wish, message: str) -> bool:
+    """The model adds a condition of its own, or a rule that the last reply only explained."""
+    if wish.kind != CONDITIONAL or STATES_A_CONDITION.search(message):
+        return False
+    telling = wish.text.split()[:1]  # Its verb.
+    if not message.endswith("?"):  # A question alone would also have the condition's last word.
+        telling += wish.condition.split()[-1:]
+    return not stems(" ".join(telling)) & stems(message)
 
 
 def _with_its_condition(wish: Wish) -> Wish:

@@ -1,0 +1,32 @@
+"""The parts of an email: what the sender wrote, their signature, and the email that they quote."""
+
+import re
+
+from shared.llm.embedded.progress import EARLIER_CHARACTERS
+
+SIGNATURE = re.compile(r"(?i)\n(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
+HEADER = re.compile(r"\AFrom: .*\n+")
+QUOTED = re.compile(
+    r"(?m)^(?:On .* wrote:|(?=.*:$).*(?:écrit|schrieb|escribió).*|>.*|-+ ?Original Message(?s:.*))"
+    r"$\n?"
+)
+AGREES = re.compile(r"(?im)^(yes|yeah|yep|ok|okay|sure|go ahead|please do)\b")
+
+
+def their_own_words(message: str) -> str:
+    """A header, and a quoted earlier email, say nothing of what is wanted now."""
+    return QUOTED.sub("", HEADER.sub("", message)).strip() or message
+
+
+def without_signature(message: str) -> str:
+    return SIGNATURE.split(their_own_words(message))[0].rstrip()
+
+
+def offer_agreed_to(message: str) -> str:
+    """The quoted question, if any, to which the sender says yes."""
+    lines = "".join(QUOTED.findall(message)).splitlines()
+    quoted = " ".join(line.lstrip("> ") for line in lines if not line.endswith(":"))
+    before, mark, _ = quoted.partition("?")
+    if mark and AGREES.search(their_own_words(message)):
+        return f"{before}?"[-EARLIER_CHARACTERS:]
+    return ""
