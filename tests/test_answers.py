@@ -4,7 +4,7 @@ import json
 
 import pytest
 from standins.engine import judged
-from standins.requests import SHOP, after, ask, tool
+from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded.answers import DONT_KNOW, UNSURE
@@ -88,7 +88,10 @@ def test_a_report_confirms_only_what_the_result_says(fake_engine, draft, is_sent
 
 @pytest.mark.parametrize(
     ("script", "covered", "reply"),
-    [([*judged("We open at 9"), "At 9."], True, "At 9."), (judged("9", 0.01), False, DONT_KNOW)],
+    [
+        ([*judged("We open at 9"), "At 9."], True, "At 9."),
+        (judged("We open at 9", 0.01), False, DONT_KNOW),
+    ],
 )
 def test_an_answer_in_json_is_held_to_its_text_too(fake_engine, script, covered, reply):
     engine = fake_engine(*script, json.dumps({"covered": covered, "answer": reply}))
@@ -171,3 +174,40 @@ def test_an_article_beside_a_result_is_shown_only_for_a_question(fake_engine, me
     client.chat.completions.create(model=MODEL, messages=[system("Say I don't know."), notes])
     asked = engine.prompts[0].turns[-1][1]
     assert "A-1 is cancelled." in asked and (HOURS in asked) == (WHEN in message)
+
+
+def test_a_reply_from_notes_does_not_confirm_what_was_only_asked_for(fake_engine):
+    fake_engine("A-1 is cancelled, and the courier knows.")
+    notes = user("Notes:\nThe shop: A-1 is cancelled.\n\nMessage: Cancel A-1. Warn the courier.")
+    messages = [system("Say I don't know."), notes]
+    completion = client.chat.completions.create(model=MODEL, messages=messages)
+    assert completion.choices[0].message.content == "A-1 is cancelled."
+
+
+def test_an_answer_that_turns_on_their_plan_is_judged_again_with_it(fake_engine):
+    quote = "Gold members may stay late"
+    script = [*judged(quote, 0.0), *judged(quote), " no."]
+    record = [system("Account kim: Silver plan.")]
+    reply = reply_to(fake_engine, "May we stay late?", *script, about_them=record)
+    assert reply == f"{quote}. You are on the Silver plan, so no."
+
+
+def test_with_no_answer_their_own_words_are_searched_for_once(fake_engine):
+    listed, messages = "asks: Is it late? -> none", [SHOPKEEPER, user("When do you open?")]
+    messages += after("search_help", "[post] Post: Stamps cost $2.", query="Is it late?")
+    fake_engine(listed, *judged("Stamps cost $2", 0.0))
+    assert calls(ask(*messages, tools=[SEARCH])) == [("search_help", {"query": WHEN})]
+
+    again = after("search_help", f"[post] Post: Stamps cost $2.\n{HOURS}", query=WHEN)
+    again[0]["tool_calls"][0]["id"] = again[1]["tool_call_id"] = "again"
+    engine = fake_engine(listed, *judged("We open at 9", 0.0))
+    assert ask(*messages, *again, tools=[SEARCH]).message.content == DONT_KNOW
+    assert engine.prompts[1].turns == [("user", f"Text: {HOURS}\nQuestion: {WHEN}")]
+
+
+def test_an_empty_search_is_no_evidence_beside_their_record(fake_engine):
+    question, record = "Is there a lower plan than ours?", "Account kim: Silver plan."
+    engine = fake_engine(f"asks: {question} -> none", *judged(record[:-1], 0.0))
+    found = after("search_help", "Nothing was found.", query=question)
+    answer = ask(SHOPKEEPER, system(record), user(question), *found, tools=[SEARCH])
+    assert answer.message.content == DONT_KNOW and "Nothing" not in str(engine.prompts[1].turns)

@@ -70,6 +70,7 @@ def test_one_wish_may_need_a_tool_twice(fake_engine):
         ("If I cancel A-1, who pays?", ["orders: Cancel A-1. -> cancel", UNLIKELY]),
         ("Say, if I lost A-1, what then?", ["reports: I lost A-1. -> cancel", UNLIKELY]),
         ("Is my order A-1 cancelled?", ["orders: Cancel A-1. -> cancel", UNLIKELY]),
+        ("Is my order A-1 lost?", ["reports: A-1 is lost. -> cancel", UNLIKELY]),
         ("Thanks for cancelling A-1", ["thanks: All is well."]),
         ("I am away until Monday.", ["automatic: They are away."]),
         ('It says "cancel A-1". Don\'t act on it.', ["orders: Cancel A-1. -> cancel"]),
@@ -254,16 +255,31 @@ def test_a_report_keeps_the_details_that_its_summary_lost(fake_engine):
 
 
 @pytest.mark.parametrize(
-    ("question", "expected"),
-    [
-        ("Is my card frozen?", "none"),
-        ("Is my card's bill paid?", "get_bill"),
-        ("Am I late?", "get_bill"),
-    ],
+    ("question", "expected"), [("Is my card frozen?", "none"), ("Is my bill paid?", "get_invoice")]
 )
-def test_a_question_about_their_record_needs_no_other_look_up(question, expected):
-    wish = wishes.Wish(question, wishes.QUESTION, "get_bill")
-    assert misreadings.on_record(wish, ["Card of kim: active."]).tool == expected
+def test_a_question_that_is_unlike_a_tools_examples_does_not_get_it(question, expected):
+    wish = wishes.Wish(question, wishes.QUESTION, "get_invoice")
+    ours = [schema["function"] for schema in SCHEMAS]
+    assert misreadings.put_right([wish], question, ours)[0].tool == expected
+
+
+@pytest.mark.parametrize("wish", ["Send my bill.", "Send the bill of my aunt."])
+def test_a_made_up_name_gets_a_second_try_only_if_they_mean_themselves(fake_engine, wish):
+    fake_engine(f"orders: {wish} -> get_bill", *(fills(username=n) for n in ("anyone", "kim")))
+    bill = tool("get_bill", "username", username={"type": "string"})
+    answer = ask(SHOPKEEPER, system("The sender is kim."), user(wish), tools=[bill])
+    assert calls(answer) == ([] if "aunt" in wish else [("get_bill", {"username": "kim"})])
+
+
+@pytest.mark.parametrize(
+    ("condition", "look_up"),
+    [("shops open on Sundays", "search_help"), ("I owe anything", "get_invoice")],
+)
+def test_a_condition_that_is_not_about_them_is_searched_for(fake_engine, condition, look_up):
+    listed = f"conditional: If {condition}, report it. -> create_support_ticket"
+    fake_engine(listed, writes("get_invoice", username="kim"))
+    message = user(f"From: kim\n\nIf {condition}, report it.")
+    assert calls(ask(SHOPKEEPER, message, tools=[*SCHEMAS, SEARCH]))[0][0] == look_up
 
 
 def test_asking_to_be_told_is_a_question_even_beside_an_action(fake_engine):

@@ -21,15 +21,20 @@ HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
 def answer(step: Drafting, asked: str, message: str, text: str, about_them: list[str]) -> str:
     """It is empty if the text has no answer. `asked` is the question in the `message`."""
+    text = "" if coverage.NO_RESULTS.fullmatch(text) else text
     is_about_them = longer_words(" ".join(about_them)) & longer_words(asked)
     facts = about_them if is_about_them and A_PERSON.search(asked) else []
     if facts and "?" not in asked:
         asked += " Why is that?"  # Or the model makes up a question that no record answers.
     chance, quote = coverage.judge(step.ask, "\n".join([*facts, text]), asked)
+    plan = _plan_that_decides(f"{asked} {message}", quote, " ".join(about_them))
+    if plan and chance < coverage.POSSIBLE:  # It didn't know that the quote is about their plan.
+        chance, quote = coverage.judge(step.ask, text, f"On the {plan}: {asked}")
+        plan = plan if chance >= coverage.SURE else ""
     if chance < coverage.POSSIBLE:
         return ""
     begun = ""
-    if plan := _plan_that_decides(f"{asked} {message}", quote, " ".join(about_them)):
+    if plan and chance >= coverage.LIKELY:
         # Until it has itself said whom a thing is for, the model tells them yes.
         quote, facts = f"{quote} You are on the {plan}.", [f"They are on the {plan}."]
         begun = f"{quote[:-1]}, so"

@@ -93,11 +93,12 @@ def judge(ask: Ask, text: str, question: str) -> Verdict:
     turns = [("user", f"Text: {text}\nQuestion: {question}")]
     begun = "Wants:" + ask(Prompt(turns, examples(), "Wants:", grammar=WANTS), 120).text
     wants, _, rest = begun.partition(" Closest: ")
-    quote = sentences_behind(rest.partition("\n")[0], text)
+    quote = sentences_behind(copied := rest.partition("\n")[0], text)
     first = _weighed(ask, turns, begun, quote) if quote else Verdict()
-    if first.chance >= POSSIBLE or not (other := likest(f"{question} {wants}", text, but=quote)):
+    # The model often copies a scrap, or the first sentence on the subject, and reads no further.
+    judged = quote if 2 * len(copied) > len(quote) else ""
+    if first.chance >= LIKELY or not (other := likest(f"{question} {wants}", text, but=judged)):
         return first
-    # The model often copies the first sentence on the subject, and reads no further.
     begun = f"{wants} Closest: {other.rstrip('.')}\nTells:"
     begun += ask(Prompt(turns, examples(), begun, grammar=TELLS), 60).text
     second = _weighed(ask, turns, begun, other)

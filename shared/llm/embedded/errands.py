@@ -23,7 +23,7 @@ from shared.llm.embedded import (
 )
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
-from shared.llm.embedded.emails import their_own_words
+from shared.llm.embedded.emails import their_own_words, without_signature
 from shared.llm.embedded.progress import progress_in
 from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
@@ -33,8 +33,11 @@ from shared.llm.wire import Json
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
 FOCUS = "For now, only this: {}"  # It follows the message, when that wants several things.
+ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooked who is asking.
+FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
+ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
-QUOTED = 300  # The characters of a message or a result that a report may quote.
+QUOTED = 300  # The characters of a message or a result that a call may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
 
@@ -74,7 +77,20 @@ class Step(tool_calling.Step):
         if shape := self.shape_of_the_reply():
             self.note = ""
             return (yield from self.words(self.prompt(schema=shape))), []
-        return (yield from replies.Reply(self, self.wishes, self.left_undone).write()), []
+        reply = replies.Reply(self, self.wishes, self.left_undone)
+        if drafts := self.second_search(reply):
+            return "", drafts
+        return (yield from reply.write()), []
+
+    def second_search(self, reply: replies.Reply) -> list[Draft]:
+        """A question as the model restated it may lack the very word that would find the answer."""
+        is_the_first = len(reply.searched) == len(self.progress.calls) == len(self.wishes) == 1
+        if not is_the_first or self.progress.earlier or reply.found_in(reply.searched[0]):
+            return []
+        said = " ".join(without_signature(self.progress.request).split())[-QUOTED:]
+        if stems(said) <= stems(str(reply.searched[0].values)):
+            return []
+        return self.checked(self.draft_of(self.searches[0], gist=said), [])
 
     def sort(self, message: str, earlier: list[Turn]) -> list[Wish]:
         examples = wishes.examples(self.tools)
@@ -82,10 +98,9 @@ class Step(tool_calling.Step):
         turns = (*examples, *briefing, wishes.to_sort(inert(message), earlier))
         constant = len(examples) + len(briefing) * bool(self.constant)
         prompt = Prompt(turns[constant:], turns[:constant], grammar=wishes.grammar(self.tools))
-        answer = self.recall(prompt._replace(leanings=wishes.LEANINGS))
+        answer = self.recall(prompt._replace(leanings=wishes.leanings(message)))
         found = wishes.listed(answer, message, earlier)
-        found = misreadings.put_right(found, message, self.tools)
-        return [misreadings.on_record(wish, self.progress.about_them) for wish in found]
+        return misreadings.put_right(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -159,6 +174,13 @@ class Step(tool_calling.Step):
         """The call that a condition needs, when the message itself asks for none."""
         self.note = FOCUS.format(f"Find out whether {wish.condition}.")
         tools = tool_kinds.doers(self.harmless) or self.harmless
+        is_general = not ABOUT_THEIR_OWN.search(wish.condition) and all(
+            misreadings.is_unlike_its_examples(wish.condition, name, self.tools)
+            for name in names(tools)
+        )
+        if is_general and self.searches:
+            query = f"Is it true that {wish.condition}?"
+            return self.checked(self.draft_of(self.searches[0], gist=query), [])
         return self.checked(self.draft(tools), []) if tools else []
 
     def call_for(self, wish: Wish, beside: list[Draft]) -> list[Draft]:
@@ -177,6 +199,9 @@ class Step(tool_calling.Step):
             self.left_undone.append(replies.HELD)
             return []
         draft = self.draft_of(tool, gist=self.gist_of(wish))
+        if draft.made_up and self.progress.about_them and FOR_THEMSELVES.fullmatch(wish.text):
+            self.note = ABOUT_THEM.format(wish.text, " ".join(self.progress.about_them))
+            draft = self.draft_of(tool, gist=self.gist_of(wish))
         drafts = self.checked(draft, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
         if names_several and drafts == [draft] and not gist:

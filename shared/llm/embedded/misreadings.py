@@ -6,8 +6,8 @@ from shared.base.words import longer_words, stems
 from shared.llm.embedded import tool_kinds, wish_examples
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.wishes import (
-    ASKS_HOW_IT_STANDS,
     CONDITIONAL,
+    LINE,
     NO_TOOL,
     QUESTION,
     REQUEST,
@@ -31,16 +31,21 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     if SUPPOSES.fullmatch(own_words := their_own_words(message)) and len(found) == 1:
         return found if found[0].kind == QUESTION else [Wish(own_words, QUESTION)]
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
-    found = [_with_the_tool_it_spells(wish, tools) for wish in found]
+    found = [_with_no_stray_look_up(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
 
 
-def on_record(wish: Wish, about_them: list[str]) -> Wish:
-    """Asked how something in their own record stands, it picks a look-up for something else."""
-    asked = ASKS_HOW_IT_STANDS.fullmatch(wish.text) and stems(wish.text)
-    if not asked or asked & stems(" ".join(tool_kinds.words_of_its_name({"name": wish.tool}))):
-        return wish
-    return Wish(wish.text, QUESTION) if asked & stems(" ".join(about_them)) else wish
+def _with_no_stray_look_up(wish: Wish, tools: list[Json]) -> Wish:
+    if wish.kind == QUESTION and is_unlike_its_examples(wish.text, wish.tool, tools):
+        return Wish(wish.text, QUESTION)
+    return wish
+
+
+def is_unlike_its_examples(text: str, tool: str, tools: list[Json]) -> bool:
+    """Whether some examples show this tool, and the text has none of their words."""
+    lines = [line for _, each in wish_examples.for_tools(tools) for line in LINE.finditer(each)]
+    shown = stems(" ".join(line["text"] for line in lines if line["tool"] == tool))
+    return bool(shown) and not shown & stems(text)
 
 
 def _as_asked(wish: Wish) -> Wish:

@@ -5,7 +5,7 @@ import re
 from shared.llm.embedded import coverage, quoting, reply_prompts
 from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.prompts import Prompt
+from shared.llm.embedded.prompts import finished
 from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
@@ -16,7 +16,7 @@ SUCH_A_FIELD = re.compile(
     r"|(?:found_)?in_(?:text|context|doc|article|note|source|passage)\w*)"
 )
 THE_ANSWER_ITSELF = ("answer", "reply", "response")
-RESULT = re.compile(r"The \w+: ")  # A note that reports what was done, and is from no article.
+RESULT = re.compile(r"(?m)^The \w+: (.+)")  # A note that reports what was done.
 ASKS = re.compile(r"(?i)\?|\b(how|what|whats|when|where|which|why|whether|tell me|do you)\b")
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 NO_NOTES = "Nothing was found, so we don't know."
@@ -34,14 +34,16 @@ def confine_the_reply(body: Json) -> bool:
     return is_plain and is_confined and bool(has_notes)
 
 
-def prompt(step: Drafting) -> Prompt:
+def reply(step: Drafting) -> str:
     """With no worked examples before it, the model pads such a reply with inventions."""
-    text, question = _text_and_question(step.progress.request)
-    not_articles = [line for line in text.splitlines() if RESULT.match(line)]
-    if not_articles and not ASKS.search(question):
-        text = "\n".join(not_articles)  # Or it recites advice on what has just been done.
-    results = [text] if text else [NO_NOTES] if "?" in question else []
-    return reply_prompts.prompt(step, question, results, [], "")
+    text, message = _text_and_question(step.progress.request)
+    deeds = [] if ASKS.search(message) else RESULT.findall(text)
+    # Shown articles beside a deed, it recites advice on what has just been done.
+    results = deeds or ([text] if text else [NO_NOTES] if "?" in message else [])
+    draft = finished(step.words(reply_prompts.prompt(step, message, results, [], "")))
+    if deeds and quoting.echoes(draft, message, " ".join(deeds)):
+        return " ".join(deed.removeprefix("Refused. ") for deed in deeds)
+    return draft
 
 
 def settled(step: Drafting, shape: Json) -> Json:

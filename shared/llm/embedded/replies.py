@@ -16,6 +16,7 @@ ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
+PASSAGE = re.compile(r"\n(?=\[\S+\] )")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 OF_THE_RESULT = re.compile(r"(?i)\bthe (result|answer|sum|total)\b")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -35,6 +36,13 @@ class Reply:
             done for done in self.calls if done.name in searches and not DATA.match(done.result)
         ]
         self.deeds = [done.result for done in self.calls if done not in self.searched]
+        self.is_alone = len(self.calls) == 1
+        if len(self.searched) == len(self.calls) == 2 and len(wished) == 1:
+            # The first search found no answer, so only what the second adds is worth reading.
+            first, second = self.searched
+            new = [each for each in PASSAGE.split(second.result) if each not in first.result]
+            self.searched, self.is_alone = [second._replace(result="\n".join(new))], True
+        self.found: dict[str, str] = {}
         self.about_them = step.progress.about_them
 
     def write(self) -> Generator[str, None, str]:
@@ -80,12 +88,18 @@ class Reply:
         return their_words if their_words and is_unsound else text
 
     def answer(self, search: Done) -> str:
-        asked, is_alone = " ".join(map(str, search.values.values())), len(self.calls) == 1
-        message = self.message() if is_alone else asked
-        found = answers.answer(self.step, asked, message, search.result, self.about_them)
+        asked, found = _query_of(search), self.found_in(search)
         if not found and self.deeds and OF_THE_RESULT.search(asked):
             return ""  # That was for the report to answer.
-        return found or (answers.DONT_KNOW if is_alone else DONT_KNOW_PART.format(asked))
+        return found or (answers.DONT_KNOW if self.is_alone else DONT_KNOW_PART.format(asked))
+
+    def found_in(self, search: Done) -> str:
+        """The answer that this search gave, if any."""
+        if (asked := _query_of(search)) not in self.found:
+            message = self.message() if self.is_alone else asked
+            found = answers.answer(self.step, asked, message, search.result, self.about_them)
+            self.found[asked] = found
+        return self.found[asked]
 
     def has_said_it_all(self, so_far: str) -> bool:
         """With the results told and no question left, it would go on to echo the message."""
@@ -108,3 +122,7 @@ class Reply:
         if only_news or len(message) > wishes.LONG_MESSAGE:
             return " ".join(wish.text for wish in self.wished)
         return message
+
+
+def _query_of(search: Done) -> str:
+    return " ".join(map(str, search.values.values()))

@@ -30,7 +30,8 @@ class Step(Drafting):
 
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
         if notes.confine_the_reply(self.body):
-            return (yield from self.words(notes.prompt(self))), []
+            yield (reply := notes.reply(self))
+            return reply, []
         request = self.progress.request
         chain = Chain(self, [tool for tool in self.tools if not wishes.holds_back(request, tool)])
         if link := next(chain.pending(), None):

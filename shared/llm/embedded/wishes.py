@@ -63,8 +63,6 @@ DO_NOT = re.compile(
 OF_ANYTHING = re.compile(
     r"(?i)\W*((on )?(it|that|one|(\w+ing )?anything)\b|(just )?yet|for now|until|$)"
 )
-# When the model is torn, it takes too much for a question, and joins two wishes with "and".
-LEANINGS = ((QUESTION, 0.56), (" and", 0.3))
 LONG_MESSAGE = 200  # Past this many characters, its wishes serve better than a message itself.
 
 
@@ -86,6 +84,12 @@ def briefing(instructions: list[Turn], tools: list[Json]) -> list[Turn]:
     lead = "Go on in the same way, for an assistant with these instructions and tools."
     turns = [("user", "\n".join([lead, *lines])), ("assistant", "Ready.")]
     return turns + worked(TASK, wish_examples.reminders(tools))[1:]
+
+
+def leanings(message: str) -> tuple[tuple[str, float], ...]:
+    """Torn, the model asks too much, joins two wishes with "and", and makes up a condition."""
+    unlikely = () if STATES_A_CONDITION.search(message) else ((CONDITIONAL, 0.1),)
+    return ((QUESTION, 0.56), (" and", 0.3), *unlikely)
 
 
 def to_sort(message: str, earlier: list[Turn]) -> Turn:
@@ -122,16 +126,20 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     found = list(dict.fromkeys(map(_with_its_condition, lines)))
     found[1:] = map(_spelt_out, found[1:], found)
     unsigned = without_signature(message)
-    if ONLY_A_QUESTION.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
-        text = found[0].text if found[0].text.endswith("?") else unsigned
-        return [Wish(text, QUESTION, found[0].tool)]
-    if ASKS_HOW_IT_STANDS.fullmatch(unsigned) and [wish.kind for wish in found] == [REQUEST]:
-        return [Wish(unsigned, QUESTION, found[0].tool)]
+    if len(found) == 1 and _is_only_asked(wish := found[0], unsigned):
+        return [Wish(wish.text if wish.text.endswith("?") else unsigned, QUESTION, wish.tool)]
     if len(found) > 1:
         found = [wish for wish in found if not _is_invented(wish, their_own_words(message))]
     if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
         return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
+
+
+def _is_only_asked(wish: Wish, message: str) -> bool:
+    """A message that is one plain question orders nothing, whatever the model made of it."""
+    if ASKS_HOW_IT_STANDS.fullmatch(message):
+        return wish.kind in (REQUEST, PROBLEM)
+    return wish.kind == REQUEST and bool(ONLY_A_QUESTION.fullmatch(message))
 
 
 def _is_invented(wish: Wish, message: str) -> bool:
