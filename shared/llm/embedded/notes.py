@@ -68,7 +68,7 @@ def settled(step: Drafting, shape: Json) -> Json:
 
 def _passages_behind(reply: str, text: str) -> list[str]:
     sentences = quoting.SENTENCE_END.split(quoting.sentences_behind(reply, text))
-    passages = re.split(r"(?m)^(?=\[\S+\] )", text)
+    passages = quoting.passages(text)
     return [passage for passage in passages if any(each and each in passage for each in sentences)]
 
 

@@ -9,6 +9,11 @@ HEADING = re.compile(r"^\[\S+\] [^:]*:(?: |$)")
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
 
+def passages(text: str) -> list[str]:
+    """Each starts on a new line, with its source in brackets."""
+    return re.split(r"\n(?=\[\S+\] )", text)
+
+
 def sentences_behind(words: str, text: str) -> str:
     """The text's own sentences, in its order, that these words loosely copy."""
     theirs = SENTENCE_END.split(text)

@@ -16,7 +16,6 @@ ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
-PASSAGE = re.compile(r"\n(?=\[\S+\] )")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 OF_THE_RESULT = re.compile(r"(?i)\bthe (result|answer|sum|total)\b")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -40,7 +39,7 @@ class Reply:
         if len(self.searched) == len(self.calls) == 2 and len(wished) == 1:
             # The first search found no answer, so only what the second adds is worth reading.
             first, second = self.searched
-            new = [each for each in PASSAGE.split(second.result) if each not in first.result]
+            new = [each for each in quoting.passages(second.result) if each not in first.result]
             self.searched, self.is_alone = [second._replace(result="\n".join(new))], True
         self.found: dict[str, str] = {}
         self.about_them = step.progress.about_them
