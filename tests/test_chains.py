@@ -127,6 +127,7 @@ def test_calls_that_wait_for_nothing_are_left_to_the_model_and_made_together(fak
         (['find(city="Ely")', "book(place=a)", 'find(city="York")', "book(place=c)"], 4),
         (['find(city="Ely")', "book(place=a)", 'bill(name="Someone Else")'], 2),
         (["mine()", "book(place=a)", "mine()"], 2),
+        (["mine()", "book(place=a)", "list_offers()"], 2),
     ],
 )
 def test_a_plan_ends_where_the_model_goes_round_again(lines, kept):

@@ -24,7 +24,7 @@ class Sources:
 
     def __init__(self, schema: Json, conversation: str) -> None:
         # Values in a description are only examples, so they don't count.
-        offered = [v for key, v in _leaves("", schema) if key in ("enum", "const", "default")]
+        offered = [v for key, v in leaves("", schema) if key in ("enum", "const", "default")]
         self.said = " ".join([conversation, *map(str, offered)])
         self.seen = _plain(self.said)
         self.required = schema.get("required") or []
@@ -35,7 +35,7 @@ class Sources:
         return [
             name
             for name, whole in values.items()
-            if any(self._is_made_up(*leaf) for leaf in _leaves(name, whole))
+            if any(self._is_made_up(*leaf) for leaf in leaves(name, whole))
         ]
 
     def _is_made_up(self, name: str, value: object) -> bool:
@@ -119,12 +119,12 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", text.casefold()))
 
 
-def _leaves(name: str, value: object) -> Iterator[tuple[str, object]]:
+def leaves(name: str, value: object) -> Iterator[tuple[str, object]]:
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _leaves(key, inner)
+            yield from leaves(key, inner)
     elif isinstance(value, list):
         for item in value:
-            yield from _leaves(name, item)
+            yield from leaves(name, item)
     else:
         yield name, value

@@ -11,6 +11,7 @@ from shared.base.words import stems
 from shared.llm.embedded import (
     conditions,
     coverage,
+    identifiers,
     misreadings,
     plans,
     relevance,
@@ -44,7 +45,8 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
     sorting = wishes.examples(tools)
-    general = [sorting, *(each.examples() for each in (conditions, coverage, plans, relevance))]
+    tasks = (conditions, coverage, identifiers, plans, relevance)
+    general = [sorting, *(task.examples() for task in tasks)]
     briefed = sorting + wishes.briefing(instructions, tools)
     return [*general, briefed, reply_prompts.examples() + instructions]
 

@@ -14,7 +14,7 @@ from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import Progress
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.tool_format import inert
-from shared.llm.embedded.tool_kinds import needs, summary
+from shared.llm.embedded.tool_kinds import LOOKS_UP, needs, summary, words_in
 from shared.llm.wire import Json
 
 TASK = (
@@ -104,11 +104,24 @@ def read(answer: str, request: str) -> list[Link]:
         link = Link(tool, {n: v.strip('"') for n, v in arguments.items() if n not in fed}, fed)
         if any(_only_repeats(link, other, links, request) for other in links):
             break
-        named = stems(" ".join(link.values.values()))
-        if any(other.fed for other in links) and not fed and named and not named & stems(request):
-            break  # The chain is complete, and this is about something that nobody mentioned.
+        if _wanders(" ".join(link.values.values()), link, links, request):
+            break
         links.append(link)
+    # A look-up with no arguments may be for a later line to use, but not if it comes last.
+    while links and _is_an_afterthought(links[-1], links, request):
+        links.pop()
     return links
+
+
+def _wanders(about: str, link: Link, links: list[Link], request: str) -> bool:
+    """The chain is complete, and this is about something that nobody mentioned."""
+    is_complete = any(other.fed for other in links) and not link.fed
+    return is_complete and bool(stems(about)) and not stems(about) & stems(request)
+
+
+def _is_an_afterthought(link: Link, links: list[Link], request: str) -> bool:
+    name = " ".join(words_in(link.tool))
+    return not link.values and bool(LOOKS_UP.match(name)) and _wanders(name, link, links, request)
 
 
 def _only_repeats(link: Link, other: Link, links: list[Link], request: str) -> bool:

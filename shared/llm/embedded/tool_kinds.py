@@ -74,7 +74,11 @@ def takes_prose(arguments: list[str]) -> bool:
 
 
 def words_of_its_name(tool: Json) -> list[str]:
-    return re.sub("[_.-]|(?<=[a-z])(?=[A-Z])", " ", tool["name"]).lower().split() or [""]
+    return words_in(tool["name"])
+
+
+def words_in(name: str) -> list[str]:
+    return re.sub("[_.-]|(?<=[a-z])(?=[A-Z])", " ", name).lower().split() or [""]
 
 
 def _texts(tool: Json) -> list[str]:
