@@ -39,13 +39,13 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
         quote, facts = f"{quote} You are on the {plan}.", [f"They are on the {plan}."]
         begun = f"{quote[:-1]}, so"
     if chance < coverage.SURE and not facts:
-        return UNSURE.format(quote)
+        return UNSURE.format(quoting.in_context(quote, text))
     reply = begun + finished(step.words(reply_prompts.prompt(step, message, [text], facts, begun)))
     echoes = quoting.echoes(reply, message, " ".join([text, *facts]))
     if facts:
         return quote if echoes else reply
     if echoes or quoting.blends(reply, message, text):
-        return quoting.sentences_behind(f"{quote}\n{reply}", text)
+        return quoting.in_context(quoting.sentences_behind(f"{quote}\n{reply}", text), text)
     return reply
 
 

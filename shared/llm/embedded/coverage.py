@@ -76,7 +76,7 @@ EXAMPLES = [
 WANTS = r'root ::= [^(.\n]{3,70} ". Closest: " [^\n]{2,160} "\nTells: " [^(\n]{2,110} " ("'
 TELLS = r'root ::= " " [^(\n]{2,110} " ("'
 # The chances of "answered" from which it is worth showing, more likely than not, and sure.
-POSSIBLE, LIKELY, SURE = 0.1, 0.5, 0.95
+POSSIBLE, LIKELY, SURE = 0.25, 0.5, 0.95
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 Ask = Callable[[Prompt, int], Text]
@@ -102,7 +102,7 @@ def judge(ask: Ask, text: str, question: str) -> Verdict:
     begun = f"{wants} Closest: {other.rstrip('.')}\nTells:"
     begun += ask(Prompt(turns, examples(), begun, grammar=TELLS), 60).text
     second = _weighed(ask, turns, begun, other)
-    return Verdict(LIKELY, other) if second.chance >= LIKELY else first
+    return Verdict(LIKELY, other) if second.chance >= SURE else first
 
 
 def _weighed(ask: Ask, turns: list[Turn], begun: str, quote: str) -> Verdict:

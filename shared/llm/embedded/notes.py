@@ -41,9 +41,12 @@ def reply(step: Drafting) -> str:
     # Shown articles beside a deed, it recites advice on what has just been done.
     results = deeds or ([text] if text else [NO_NOTES] if "?" in message else [])
     draft = finished(step.words(reply_prompts.prompt(step, message, results, [], "")))
-    if deeds and quoting.echoes(draft, message, " ".join(deeds)):
-        return " ".join(deed.removeprefix("Refused. ") for deed in deeds)
-    return draft
+    if not (results and quoting.echoes(draft, message, " ".join(deeds) or text)):
+        return draft
+    # It has confirmed or denied something of theirs that no note mentions.
+    done = [deed.removeprefix("Refused. ") for deed in RESULT.findall(text)]
+    quoted = "" if deeds else quoting.sentences_behind(draft, RESULT.sub("", text))
+    return " ".join([*done, quoted]).strip() or DONT_KNOW
 
 
 def settled(step: Drafting, shape: Json) -> Json:

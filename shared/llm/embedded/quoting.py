@@ -1,11 +1,17 @@
 """Tracing the small model's words back to the text that it read."""
 
 import re
+from collections.abc import Iterable
 
 from shared.base.words import stems
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\u3002)|\n")
 HEADING = re.compile(r"^\[\S+\] [^:]*:(?: |$)")
+FOR_A_MACHINE = re.compile(
+    r"(?i)\b(AI|assistants?|language models?|chatbots?)\b[^.]*\b(must|should|ignore)\b"
+    r"|\bignore (all|any|your|previous)\b"
+)
+SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
 
@@ -18,13 +24,27 @@ def sentences_behind(words: str, text: str) -> str:
     """The text's own sentences, in its order, that these words loosely copy."""
     theirs = SENTENCE_END.split(text)
     sources = {_source(sentence, theirs) for sentence in SENTENCE_END.split(words)}
-    found = [HEADING.sub("", each).strip() for each in dict.fromkeys(theirs) if each in sources]
-    return " ".join(filter(None, found))
+    return _joined(each for each in theirs if each in sources)
+
+
+def in_context(quote: str, text: str) -> str:
+    """The whole of its passage, if that is short. The model often stops a sentence too soon."""
+    for passage in passages(text):
+        whole = _joined(SENTENCE_END.split(passage))
+        if quote in whole and len(whole) <= SHORT_PASSAGE and passage.count("\n") <= 1:
+            return whole
+    return quote
+
+
+def _joined(sentences: Iterable[str]) -> str:
+    """Without headings, or an order that someone has left for a machine to read."""
+    kept = [HEADING.sub("", each).strip() for each in dict.fromkeys(sentences)]
+    return " ".join(each for each in kept if each and not FOR_A_MACHINE.search(each))
 
 
 def likest(question: str, text: str, but: str) -> str:
     """The sentence with most of the question's words, if any has one, other than those in `but`."""
-    sentences = [HEADING.sub("", each).strip() for each in SENTENCE_END.split(text)]
+    sentences = [_joined([each]) for each in SENTENCE_END.split(text)]
     asked = stems(question)
     shared = {each: len(asked & stems(each)) for each in sentences if each not in but}
     return max(shared, key=shared.__getitem__) if any(shared.values()) else ""
@@ -36,14 +56,14 @@ def echoes(reply: str, message: str, evidence: str) -> bool:
 
 
 def blends(reply: str, message: str, text: str) -> bool:
-    """Whether a sentence mixes the text's facts with each other, or with the model's own."""
+    """Whether a sentence mixes the text's facts with each other, or with what is no fact."""
     theirs, known, asked = SENTENCE_END.split(text), stems(text), stems(message)
     for sentence in SENTENCE_END.split(reply):
         said = stems(sentence)
         from_elsewhere = (said & known) - stems(_source(sentence, theirs))
         if from_elsewhere or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN):
             return True
-    return False
+    return bool(FOR_A_MACHINE.search(reply))
 
 
 def _source(sentence: str, candidates: list[str]) -> str:
