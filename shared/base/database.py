@@ -22,7 +22,7 @@ REMEDIES = {
     sqlite3.SQLITE_NOTADB: DAMAGED,
 }
 # The databases whose transaction this code runs inside, even if it has moved to another thread.
-_inside: ContextVar[tuple["Database", ...]] = ContextVar("inside", default=())
+_inside: ContextVar[tuple[Database, ...]] = ContextVar("inside", default=())
 
 
 class StorageError(LadderError):
@@ -90,6 +90,10 @@ class Database:
         """Like `executescript`, which would end the transaction."""
         for statement in sql.split(";"):
             self.rows(statement)
+
+    def erase_what_was_deleted(self) -> None:
+        """Old copies of a row stay in the file's free space until the file is written anew."""
+        self.rows("VACUUM")
 
     def insert(self, table: str, **values: Any) -> int:
         marks = ", ".join("?" * len(values))

@@ -54,7 +54,7 @@ def _approve(desk: Desk, request: Request, by: User, tools: Tools) -> tuple[str,
         return "refused", f"{waiting}: add {request.tool} to TOOLS in shared/tools.py, or deny it."
     try:
         arguments = _typed(tools[request.tool], request.arguments)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return "refused", f"{waiting}: {request.tool} no longer takes its arguments. Deny it."
     ticket = ApprovedTicket(
         request.text,

@@ -24,7 +24,6 @@ class Checkpoints(Database):
         """The format is LangGraph's, so the file is neither created nor numbered here."""
         super().__init__(self.file() if self.file().exists() else None, 0, lambda: None)
         self._in_use = bool(self.rows("SELECT 1 FROM sqlite_master WHERE name = 'writes'"))
-        self.rows("PRAGMA secure_delete = ON")
 
     @staticmethod
     def file() -> Path:
@@ -62,9 +61,9 @@ class Checkpoints(Database):
         thread = thread_id(user, name)
         with self.transaction():
             self.rows("DELETE FROM writes WHERE thread_id = ?", thread)
-            return bool(
-                self.rows("DELETE FROM checkpoints WHERE thread_id = ? RETURNING 1", thread)
-            )
+            deleted = self.rows("DELETE FROM checkpoints WHERE thread_id = ? RETURNING 1", thread)
+        self.erase_what_was_deleted()
+        return bool(deleted)
 
 
 def _time_of(checkpoint_id: str) -> str:

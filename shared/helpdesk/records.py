@@ -44,7 +44,7 @@ class Desk(Database):
         super().__init__(path, schema.FORMAT, self._create, schema.UPGRADES)
 
     @classmethod
-    def on_disk(cls) -> "Desk":
+    def on_disk(cls) -> Desk:
         """The desk that chats and approvals share."""
         return cls(settings.home() / "desk.sqlite")
 

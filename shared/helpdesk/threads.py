@@ -25,7 +25,7 @@ class Threads(Database):
         super().__init__(path, FORMAT, lambda: self.script(SCHEMA))
 
     @classmethod
-    def on_disk(cls) -> "Threads":
+    def on_disk(cls) -> Threads:
         return cls(settings.home() / "chats.sqlite")
 
     def open(self, name: str, user: User) -> str:
@@ -59,10 +59,10 @@ class Threads(Database):
 
     def delete(self, name: str, user: User) -> bool:
         """Whether this user had such a thread."""
-        self.rows("PRAGMA secure_delete = ON")
         with self.transaction():
             sql = "DELETE FROM threads WHERE name = ? AND username = ? RETURNING id"
             deleted = self.rows(sql, name, user.username)
             for (thread,) in deleted:
                 self.rows("DELETE FROM turns WHERE thread = ?", thread)
+        self.erase_what_was_deleted()
         return bool(deleted)
