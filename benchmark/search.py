@@ -8,6 +8,7 @@ from benchmark.tools import faster, ladder, median, seconds, texts
 def compare(scratch: Path) -> None:
     import chromadb
     from chromadb.utils.embedding_functions.onnx_mini_lm_l6_v2 import ONNXMiniLM_L6_V2
+    from tokenizers import Padding, Tokenizer, Truncation
 
     from shared.base.downloads import download
     from shared.harness import runner
@@ -25,6 +26,10 @@ def compare(scratch: Path) -> None:
     files = download(embedder.REPOSITORY, embedder.REVISION, names)
     for name in names:
         (scratch / "onnx" / Path(name).name).symlink_to(files / name)
+    # Chroma's own code for these settings was written for tokenizers 0.x, and fails on 1.0.
+    padded = Tokenizer.from_file(files / "tokenizer.json")
+    padded.padding, padded.truncation = Padding(length=256), Truncation(max_length=256)
+    ONNXMiniLM_L6_V2.tokenizer = padded.compile()  # type: ignore[assignment]
 
     articles, queries = texts(300, 60, seed=1), texts(30, 8, seed=2)
     folder = _folder(scratch / "short", articles)

@@ -44,7 +44,7 @@ def growth() -> list[dict[str, float]]:
 
 
 def _count(text: str) -> int:
-    lines = tokenizer().encode_batch_fast(text.splitlines(), add_special_tokens=False)
+    lines = tokenizer().encode_batch(text.splitlines(), add_special_tokens=False)
     return sum(map(len, lines))
 
 

@@ -33,7 +33,7 @@ def calculate(ticket: Ticket, expression: str) -> str:
         result = "Error: that number is too large."
     except ZeroDivisionError:
         result = "Error: that divides by zero."
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         result = "Error: use up to 200 characters of numbers, brackets and + - * / % **."
     trace.emit("tool", f"calculate({expression!r})", [result])
     return result
@@ -61,7 +61,7 @@ def current_time(ticket: Ticket, time_zone: str) -> str:
         now = ticket.desk.now().astimezone(ZoneInfo(time_zone))
         clock = "" if ticket.desk.lasting else ", by the sandbox's fixed clock"
         result = f"It is {now:%H:%M on %Y-%m-%d} in {time_zone}{clock}."
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         result = "Error: there is no such time zone. Write it like Europe/Paris."
     trace.emit("tool", f"current_time({time_zone!r})", [result])
     return result

@@ -133,7 +133,7 @@ def as_dict(arguments: str) -> dict[str, Any]:
     try:
         parsed = json.loads(arguments, parse_constant=str)
         json.dumps(parsed, ensure_ascii=False).encode()  # Half a character can't be sent on.
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         parsed = None
     return parsed if isinstance(parsed, dict) else {"unparsed": arguments}
 

@@ -112,7 +112,7 @@ def handle(ticket: Ticket) -> Outcome:
             result = agent.run_sync(
                 ticket.text, deps=ticket, message_history=ticket.history, usage_limits=LIMITS
             )
-    except (UsageLimitExceeded, UnexpectedModelBehavior):
+    except UsageLimitExceeded, UnexpectedModelBehavior:
         return Outcome(desks_words(ticket.desk.actions(ticket.run), then=GAVE_UP))
     messages = result.new_messages()
     sources = drawn_on(result.output, found_in(messages))

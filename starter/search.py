@@ -11,7 +11,7 @@ import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer, Truncation
 
 ARTICLES = Path(__file__).with_name("articles")
 EMBEDDER = "Xenova/all-MiniLM-L6-v2"
@@ -69,7 +69,7 @@ def embed(text: str) -> NDArray[np.float32]:
 
 
 @cache
-def load_embedder() -> tuple[Tokenizer, onnxruntime.InferenceSession]:
+def load_embedder() -> tuple[CompiledTokenizer, onnxruntime.InferenceSession]:
     """The model that Chroma uses by default, but from the Hugging Face hub, and loaded once."""
     try:
         vocabulary = hf_hub_download(EMBEDDER, "tokenizer.json", revision=REVISION)
@@ -78,6 +78,6 @@ def load_embedder() -> tuple[Tokenizer, onnxruntime.InferenceSession]:
         remedy = "Check your disk space, and that huggingface.co can be reached"
         raise SearchError(f"Can't download {EMBEDDER} (90 MB). {remedy}: {error}") from error
     tokenizer = Tokenizer.from_file(vocabulary)
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(max_length=256)
-    return tokenizer, onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+    tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=256)
+    model = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
+    return tokenizer.compile(), model

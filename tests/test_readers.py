@@ -235,7 +235,7 @@ def test_one_bad_file_is_named_and_the_rest_goes_in(tmp_path, name):
     (tmp_path / "good.md").write_text("Good.")
     try:
         (tmp_path / name).write_text(BAD[name])
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         pytest.skip("This file system refuses the name.")
     found = scan([tmp_path])
     [problem] = found.problems

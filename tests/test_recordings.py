@@ -43,7 +43,7 @@ def is_current(recording):
     engine = Replay(recording.response["x_steps"])
     try:
         again = finished(adapter.complete(engine, recording.request))
-    except (AssertionError, IndexError, jsonschema.ValidationError):
+    except AssertionError, IndexError, jsonschema.ValidationError:
         return False
     [now], [then] = again["choices"], recording.response["choices"]
     return now["message"] == then["message"] and not engine.steps

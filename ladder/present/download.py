@@ -63,5 +63,5 @@ def _fetch() -> None:
 if __name__ == "__main__":
     try:
         _fetch()
-    except (KeyboardInterrupt, BrokenPipeError):
+    except KeyboardInterrupt, BrokenPipeError:
         os._exit(1)  # Nobody is reading, so there is nothing to flush or to explain.

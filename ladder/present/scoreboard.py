@@ -41,7 +41,7 @@ class Scoreboard(Job):
             )
 
 
-def _case(verdict: "Verdict") -> Json:
+def _case(verdict: Verdict) -> Json:
     case = verdict.case
     return {
         "kind": case.kind,

@@ -52,7 +52,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def holding(lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
+def holding(lock: BaseFileLock, waiting_for: str) -> Iterator[None]:
     """Take a lock that other processes share. A wait is never silent."""
     try:
         lock.acquire(timeout=1)

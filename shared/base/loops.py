@@ -6,15 +6,11 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial, wraps
-from typing import ParamSpec, TypeVar
 
 from shared.base import trace
 
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 
-
-async def in_thread(job: Callable[[], Value]) -> Value:
+async def in_thread[Value](job: Callable[[], Value]) -> Value:
     """Await blocking work while the loop goes on. If cancelled, it stops at its next event."""
     unwanted = threading.Event()
     try:
@@ -23,7 +19,9 @@ async def in_thread(job: Callable[[], Value]) -> Value:
         unwanted.set()
 
 
-def notebook_safe(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
+def notebook_safe[**Arguments, Value](
+    function: Callable[Arguments, Value],
+) -> Callable[Arguments, Value]:
     """Let a function start an event loop even where one is already running, as in Jupyter."""
 
     @wraps(function)
@@ -46,7 +44,7 @@ def _loop_is_running() -> bool:
         return False
 
 
-def _start(job: Callable[[], Value], unwanted: threading.Event) -> Future[Value]:
+def _start[Value](job: Callable[[], Value], unwanted: threading.Event) -> Future[Value]:
     """A daemon thread, because a pool's threads would keep the process alive after Ctrl-C."""
     future: Future[Value] = Future()
     future.set_running_or_notify_cancel()

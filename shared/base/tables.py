@@ -151,7 +151,9 @@ def _csv_rows(path: Path, text: str, needed: tuple[str, ...]) -> Iterator[Row]:
 
 
 def _is_header(cells: list[str], header: list[str]) -> bool:
-    return len(cells) == len(header) and all(map(str.__eq__, map(_column, cells), header))
+    return len(cells) == len(header) and all(
+        map(str.__eq__, map(_column, cells), header, strict=True)
+    )
 
 
 def _quotes_pair_up(lines: list[str], delimiter: str) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 
 class Event(NamedTuple):
@@ -79,10 +79,7 @@ class Hit(Protocol):
     def score(self) -> float: ...
 
 
-AnyHit = TypeVar("AnyHit", bound=Hit)
-
-
-def found(query: str, passages: list[AnyHit], distances: bool = False) -> list[AnyHit]:
+def found[AnyHit: Hit](query: str, passages: list[AnyHit], distances: bool = False) -> list[AnyHit]:
     """Show the result of a search, and hand it back."""
     lines = [_rated(passage, distances) for passage in passages]
     ids = [p.id for p in passages]
@@ -91,7 +88,7 @@ def found(query: str, passages: list[AnyHit], distances: bool = False) -> list[A
     return passages
 
 
-def _rated(passage: AnyHit, as_a_distance: bool) -> str:
+def _rated[AnyHit: Hit](passage: AnyHit, as_a_distance: bool) -> str:
     if as_a_distance:
         return f"distance {1 - passage.score:.2f}  {passage.label}"
     # A passage that was fetched by its id has no score.

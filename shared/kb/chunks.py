@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shared.domain import Passage, wording
 from shared.kb.documents import Document
-from shared.kb.embedder import count_tokens, tokenizer
+from shared.kb.embedder import count_tokens
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -77,7 +77,7 @@ def split(document: Document) -> list[Passage]:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt  # A search never needs it.
 
     return MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
@@ -226,5 +226,9 @@ def _size(text: str) -> int:
 
 
 def _shortened(title: str) -> str:
-    offsets = tokenizer().encode(title[:300], add_special_tokens=False).offsets
-    return title[: offsets[LABEL_TOKENS][0]].strip() if len(offsets) > LABEL_TOKENS else title[:300]
+    """Its longest beginning that fits a label."""
+    title = title[:300]
+    if count_tokens(title) <= LABEL_TOKENS:
+        return title
+    too_long = bisect_right(range(len(title)), LABEL_TOKENS, key=lambda n: count_tokens(title[:n]))
+    return title[: too_long - 1].strip()

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import CompiledTokenizer, Tokenizer
 
 from shared.base import settings, trace
 from shared.base.downloads import download
@@ -38,11 +38,10 @@ def fetch(name: str) -> Path:
 
 
 @cache
-def tokenizer() -> Tokenizer:
+def tokenizer() -> CompiledTokenizer:
     loaded = Tokenizer.from_file(str(fetch("tokenizer.json")))
-    loaded.no_padding()  # The file asks for padding and truncation, at 128 tokens.
-    loaded.no_truncation()
-    return loaded
+    loaded.padding = loaded.truncation = None  # The file asks for both, at 128 tokens.
+    return loaded.compile()
 
 
 @cache
@@ -62,7 +61,7 @@ def count_tokens(text: str) -> int:
 
 def embed(texts: Sequence[str]) -> NDArray[np.float32]:
     """A unit vector for each text. Passages always fit; a very long query is read in part."""
-    encoded = [text.ids[:MAX_TOKENS] for text in tokenizer().encode_batch_fast(list(texts))]
+    encoded = [text.ids[:MAX_TOKENS] for text in tokenizer().encode_batch(list(texts))]
     by_length = sorted(range(len(texts)), key=lambda row: len(encoded[row]))
     vectors = np.empty((len(texts), DIMENSIONS), np.float32)
     for start in range(0, len(texts), BATCH):

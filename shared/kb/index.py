@@ -86,7 +86,7 @@ class Index:
         try:
             with holding(self._lock, f"using '{self.kb}'"):
                 yield
-        except (LadderError, BrokenPipeError):
+        except LadderError, BrokenPipeError:
             raise
         except BaseException as error:
             # Chroma's errors have no common base class, and a panic in it is not an Exception.

@@ -122,7 +122,7 @@ class Housekeeping(ABC):
     def close(self) -> None:
         self.index.close()
 
-    def _ready_index(self) -> "pinecone.IndexModel":
+    def _ready_index(self) -> pinecone.IndexModel:
         if not self.client.indexes.exists(INDEX):
             trace.emit("notice", f"Creating the Pinecone index '{INDEX}'.")
             with suppress(pinecone.ConflictError):  # A classmate got there first.

@@ -43,7 +43,7 @@ class Window:
     first: int
     last: int
 
-    def extended(self, bond: Bond, back: int = 0, on: int = 0) -> "Window":
+    def extended(self, bond: Bond, back: int = 0, on: int = 0) -> Window:
         end = len(self.section) - 1
         first, last = max(0, self.first - back), min(end, self.last + on)
         while first and bond(self.section[first]):

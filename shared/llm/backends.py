@@ -21,7 +21,7 @@ EMBEDDED_OUTPUT_TOKENS = 600  # A minute of writing on two cores. Past that, it 
 
 
 class Reply(NamedTuple):
-    content: Json | Generator[Json, None, None]  # A completion, or its chunks.
+    content: Json | Generator[Json]  # A completion, or its chunks.
     headers: dict[str, str]
 
 
@@ -35,7 +35,7 @@ def answer(request: httpx.Request, caller_repairs_calls: bool = False) -> Reply:
         raise
 
 
-def _answer(exchange: "Exchange", caller_repairs_calls: bool) -> Reply:
+def _answer(exchange: Exchange, caller_repairs_calls: bool) -> Reply:
     who = exchange.who
     if recording := exchange.recording():
         return exchange.reply(exchange.deliver(recording, "recorded"))

@@ -42,7 +42,7 @@ class Changes(NamedTuple):
 def found() -> Changes | None:
     try:
         then = dict(json.loads(DIGESTS.read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None  # This only explains another failure, so it must not become one.
     now = digests()
     changes = Changes(

@@ -114,7 +114,7 @@ def _is_a_call(text: str, request: Json) -> bool:
 def _fits(text: str, schema: Json) -> bool:
     try:
         value = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
     return _has_the_fields(value, schema)
 

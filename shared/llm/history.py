@@ -1,24 +1,23 @@
 """How much of a conversation goes back to the model."""
 
 from collections.abc import Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from shared.base import trace
 
 CHARACTERS = 4000  # About 1,000 tokens, which keeps a request inside Groq's free tier.
 SMALLEST_TURN = 300
 GAP = " [...] "
-Message = TypeVar("Message")
 
 
-class Turn(NamedTuple, Generic[Message]):
+class Turn[Message](NamedTuple):
     request: str
     reply: str
     messages: Sequence[Message]  # All of it, with its tool calls and their results.
     size: int  # Of the messages, in characters.
 
 
-def that_fits(
+def that_fits[Message](
     newest_first: Sequence[Turn[Message]], plain: Callable[[str, str], list[Message]]
 ) -> list[Message]:
     """The most recent turns, oldest first. No call is ever parted from its result.

@@ -66,7 +66,7 @@ class Answerer(NamedTuple):
             raise failures.not_here(self.model)
         return self.model or DEFAULT_MODELS[self.live]
 
-    def asked_for(self, model: str) -> "Answerer":
+    def asked_for(self, model: str) -> Answerer:
         """A request may name its own model. MODEL stands for whichever is chosen at the time."""
         return self if model == MODEL else self._replace(model=model)
 

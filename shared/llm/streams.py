@@ -36,7 +36,7 @@ def read(pieces: Iterable[bytes]) -> Iterator[Json]:
             yield chunk
 
 
-def split(completion: Json, already_sent: str = "") -> Generator[Json, None, None]:
+def split(completion: Json, already_sent: str = "") -> Generator[Json]:
     """A finished completion, as the chunks in which Groq would have sent it."""
     choice = completion["choices"][0]
     text = wire.text_of(choice["message"]).removeprefix(already_sent)
@@ -52,7 +52,7 @@ def split(completion: Json, already_sent: str = "") -> Generator[Json, None, Non
 
 def as_written(
     writing: Generator[str, None, Json], heading: Json, check: Callable[[Json], Json]
-) -> Generator[Json, None, None]:
+) -> Generator[Json]:
     """The embedded model's text as it comes, and then the rest of its checked completion."""
     sent = ""
     with closing(writing):
@@ -66,11 +66,11 @@ def as_written(
             sent += piece
 
 
-def begun(chunks: Generator[Json, None, None]) -> Generator[Json, None, None]:
+def begun(chunks: Generator[Json]) -> Generator[Json]:
     """Wait for the first chunk now, so that a request which can't start gets an error status."""
     first = next(chunks)
 
-    def all_of_them() -> Generator[Json, None, None]:
+    def all_of_them() -> Generator[Json]:
         with closing(chunks):
             yield first
             yield from chunks
@@ -86,9 +86,7 @@ def _chunk(like: Json, delta: Json, finish: str | None = None) -> Json:
     }
 
 
-def relay(
-    chunks: Iterable[Json], request: Json, check: Callable[[Json], Json]
-) -> Generator[Json, None, None]:
+def relay(chunks: Iterable[Json], request: Json, check: Callable[[Json], Json]) -> Generator[Json]:
     """Pass a live stream on as it arrives, and `check` the whole of it before its last chunk.
 
     Text that starts like thinking or like a tool call is held back, until `check` has seen it all.

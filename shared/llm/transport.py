@@ -61,13 +61,11 @@ def _failed(request: httpx.Request, error: Exception) -> httpx.Response:
 class Events(httpx.SyncByteStream, httpx.AsyncByteStream):
     """A completion's chunks as server-sent events."""
 
-    def __init__(self, request: httpx.Request, chunks: Generator[Json, None, None]) -> None:
+    def __init__(self, request: httpx.Request, chunks: Generator[Json]) -> None:
         self._lines = self._encode(request, chunks)
 
     @staticmethod
-    def _encode(
-        request: httpx.Request, chunks: Generator[Json, None, None]
-    ) -> Generator[bytes, None, None]:
+    def _encode(request: httpx.Request, chunks: Generator[Json]) -> Generator[bytes]:
         try:
             with closing(chunks):
                 yield from map(streams.event, chunks)

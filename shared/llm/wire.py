@@ -14,7 +14,7 @@ def parse(text: str) -> Json:
     """A service's JSON object, without our keys or broken characters. Anything else is empty."""
     try:
         parsed = json.loads(settings.redact(text))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return {}
     if ESCAPED_SURROGATE.search(text):  # Half an emoji is valid JSON, but can't be saved or sent.
         parsed = json.loads(json.dumps(parsed, ensure_ascii=False).encode(errors="replace"))

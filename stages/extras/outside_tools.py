@@ -8,7 +8,7 @@ import asyncio
 from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import httpx
 
@@ -33,11 +33,10 @@ MAX_PAGES, MAX_PAGE_CHARACTERS = 3, 400
 UNTRUSTED, END_OF_UNTRUSTED = "<untrusted_web_text>", "</untrusted_web_text>"
 INBOX, INBOX_KB = settings.DATA / "inbox", "staff-inbox"
 MAX_FILE_BYTES = 200_000
-Value = TypeVar("Value")
 
 
 @notebook_safe
-def within(seconds: float, job: Callable[[], Value]) -> Value:
+def within[Value](seconds: float, job: Callable[[], Value]) -> Value:
     """A limit on the whole job. An HTTP time-out starts afresh with each byte that arrives."""
     try:
         return asyncio.run(asyncio.wait_for(in_thread(job), seconds))

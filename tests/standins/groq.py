@@ -68,5 +68,5 @@ class GroqStandIn(ChatStandIn):
 def _valid(text, schema):
     try:
         return jsonschema.Draft202012Validator(schema).is_valid(json.loads(text))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False

@@ -24,7 +24,7 @@ class Memo:
         try:
             saved = json.loads(file.read_bytes()) if file else {}
             self._before = {key: Cleaned(*cleaned) for key, cleaned in dict(saved).items()}
-        except (OSError, ValueError, TypeError):
+        except OSError, ValueError, TypeError:
             pass  # It is missing or damaged, which only costs time.
 
     def of(self, source: object, clean: Callable[[], Cleaned]) -> Cleaned:

@@ -1,12 +1,11 @@
 """What the small model is asked, and what it answers."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from shared.llm.wire import Json
 
 Turn = tuple[str, str]  # A role and its text.
-Value = TypeVar("Value")
 
 
 class Prompt(NamedTuple):
@@ -58,7 +57,7 @@ def worked(task: str, examples: Sequence[Sequence[str]]) -> list[Turn]:
     return [("system", task), *turns]
 
 
-def finished(writing: Generator[Any, None, Value]) -> Value:
+def finished[Value](writing: Generator[Any, None, Value]) -> Value:
     """Run a generator to its end, for what it returns."""
     while True:
         try:

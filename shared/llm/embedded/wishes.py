@@ -124,7 +124,7 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
     lines = [Wish(**line.groupdict(NO_TOOL)) for line in LINE.finditer(answer)]
     lines = [line._replace(kind=THANKS) if line.kind == AUTOMATIC else line for line in lines]
     found = list(dict.fromkeys(map(_with_its_condition, lines)))
-    found[1:] = map(_spelt_out, found[1:], found)
+    found[1:] = map(_spelt_out, found[1:], found, strict=False)
     unsigned = without_signature(message)
     if len(found) == 1 and _is_only_asked(wish := found[0], unsigned):
         return [Wish(wish.text if wish.text.endswith("?") else unsigned, QUESTION, wish.tool)]
