@@ -73,6 +73,18 @@ def test_an_order_that_was_left_for_a_machine_is_not_passed_on(fake_engine):
     assert reply_to(fake_engine, WHEN, *script, text=text) == "We open at 9."
 
 
+def test_an_unsure_quote_with_none_of_the_questions_words_is_not_sent(fake_engine):
+    assert reply_to(fake_engine, WHEN, *judged("Parcels leave at noon", 0.8)) == DONT_KNOW
+
+
+@pytest.mark.parametrize(("who", "reply"), [("kim", "I posted you one."), ("jo", "Posted to jo.")])
+def test_what_was_done_for_another_is_not_said_to_be_done_for_them(fake_engine, who, reply):
+    fake_engine("orders: Post one. -> post", "I posted you one.")
+    messages = [SHOPKEEPER, system("The sender is kim."), user(f"Post one to {who}.")]
+    done = after("post", f"Posted to {who}.", username=who)
+    assert ask(*messages, *done, tools=[tool("post", "username")]).message.content == reply
+
+
 def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
     script = [*judged("Gold members may stay late"), " no."]
     reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from standins.engine import fills, judged, writes
+from standins.engine import fills, judged, planned, writes
 from standins.requests import SHOP, after, ask, calls, tool
 
 from ladder.scoring import cases
@@ -129,6 +129,12 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
     [
         ("Any vouchers?", "unclear: Do you sell vouchers?", ("asks", "")),
         ("Can you undo it?", "unclear: Can you undo it?", ("unclear", "")),
+        ("Hi, I have a question about my bill", "asks: What is my bill? -> none", ("unclear", "")),
+        (
+            "If my account is locked, open it.",
+            "orders: Open my account. -> unlock",
+            ("conditional", "my account is locked"),
+        ),
         (
             "If it has shipped, fine. Otherwise cancel it.",
             "conditional: If it has shipped, accept it. -> cancel",
@@ -169,6 +175,30 @@ def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
 def test_what_a_message_holds_back(message, held):
     tools = [each["function"] for each in [*SHOP, REPORT]]
     assert [each["name"] for each in tools if wishes.holds_back(message, each)] == held
+
+
+@pytest.mark.parametrize("met", ["yes", "no"])
+def test_a_condition_on_their_own_account_is_judged_on_its_record(fake_engine, met):
+    listed = "orders: Check if I'm locked out. -> find_order\n"
+    listed += "conditional: If locked out, report it. -> open_case"
+    record = f"Account kim: {'locked' if met == 'yes' else 'active'}."
+    engine = fake_engine(listed, planned("find_order(email=1)"), f"It is so. Met: {met}")
+    message = user("See if I'm locked out, and if so report it.")
+    answer = ask(SHOPKEEPER, system(record), message, tools=[SHOP[0], REPORT])
+    assert record in engine.prompts[-1].turns[-1][1]
+    assert [name for name, _ in calls(answer)] == ["open_case"] * (met == "yes")
+    assert met == "yes" or answer.message.content == f"{record} So I have left it as it is."
+
+
+def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
+    listed = (
+        "orders: Find it. -> find_order\nconditional: If it is missing, report it. -> open_case"
+    )
+    fake_engine(listed, planned('find_order(email="jo@mail.example")'), " it is not yours.")
+    refused = after("find_order", "Refused. It is not yours.", email="jo@mail.example")
+    message = user("Find jo@mail.example's order. If it is missing, report it.")
+    answer = ask(SHOPKEEPER, message, *refused, tools=[SHOP[0], REPORT])
+    assert answer.message.content == "I can't do that, because it is not yours."
 
 
 def test_a_vague_message_gets_a_question_and_a_clear_one_a_case(fake_engine):

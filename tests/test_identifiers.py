@@ -53,6 +53,7 @@ def test_a_look_up_that_the_plan_skipped_comes_first(fake_engine):
     [
         ('{"staff_id": 4, "manager_id": 9}', "Ring Kim.", [4]),
         ('{"staff_id": 4, "manager_id": 9}', "Ring Kim's manager.", [4, 9]),
+        ('{"head_staff_id": 9}', "Ring the head.", [9]),
         ('{"id": 4}', "Ring Kim.", []),
         ("Kim is number 4.", "Ring Kim.", []),
         ('{"": 1, "staff_id": null}', "Ring Kim.", []),

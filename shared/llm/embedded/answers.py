@@ -2,7 +2,7 @@
 
 import re
 
-from shared.base.words import longer_words
+from shared.base.words import longer_words, stems
 from shared.llm.embedded import coverage, quoting, reply_prompts
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
@@ -31,7 +31,7 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
     if plan and chance < coverage.POSSIBLE:  # It didn't know that the quote is about their plan.
         chance, quote = coverage.judge(step.ask, text, f"On the {plan}: {asked}")
         plan = plan if chance >= coverage.SURE else ""
-    if chance < coverage.POSSIBLE:
+    if chance < coverage.POSSIBLE or (not facts and _is_beside_the_point(quote, asked, chance)):
         return ""
     begun = ""
     if plan and chance >= coverage.LIKELY:
@@ -47,6 +47,12 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
     if echoes or quoting.blends(reply, message, text):
         return quoting.in_context(quoting.sentences_behind(f"{quote}\n{reply}", text), text)
     return reply
+
+
+def _is_beside_the_point(quote: str, question: str, chance: float) -> bool:
+    """The less sure the model is, the more of the question's words the quote must have."""
+    needed = (chance < coverage.SURE) + (chance < coverage.LIKELY)
+    return len(stems(quote) & stems(question)) < needed
 
 
 def _plan_that_decides(question: str, quote: str, about_them: str) -> str:

@@ -31,10 +31,22 @@ EXAMPLES = [
     ),
 ]
 GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
+STANDING = re.compile(r"(?:(?:un)?locked(?: out)?|active|suspended)\b")
+THEIR_STANDING = re.compile(
+    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account|am|is|are|isn't|not|still) )*"
+    rf"{STANDING.pattern}\W*$"
+)
+
+
+def is_in_their_record(condition: str, progress: Progress) -> bool:
+    """Then it needs no look-up, and the model would choose one on some other subject."""
+    return bool(progress.about_them and THEIR_STANDING.match(condition))
 
 
 def facts(condition: str, progress: Progress) -> list[str]:
     """The results, and the user's record or their own figure if the condition turns on that."""
+    if is_in_their_record(condition, progress):
+        return progress.about_them
     records = [text for text in progress.about_them if stems(text) & stems(condition)]
     theirs = [each for each in SENTENCE_END.split(progress.request) if re.search(r"\d", each)]
     if theirs and not re.search(r"\d", condition):

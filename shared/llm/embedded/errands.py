@@ -153,9 +153,11 @@ class Step(tool_calling.Step):
     def first_calls(self) -> list[Draft]:
         """A call for each wish that waits for nothing."""
         one_at_a_time = self.body.get("parallel_tool_calls") is False
-        drafts: list[Draft] = []
+        waits, drafts = self.wanted(CONDITIONAL), list[Draft]()
         for wish in self.wishes if one_at_a_time or not self.progress.calls else []:
-            if wish.kind == CONDITIONAL and not (drafts or self.progress.calls):
+            if conditions.is_in_their_record(wish.condition or wish.text, self.progress) and waits:
+                drafts += self.call_for(wish, drafts) if wish in waits and self.is_met(wish) else []
+            elif wish.kind == CONDITIONAL and not (drafts or self.progress.calls):
                 drafts += self.look_up_for(wish)
             elif wish.kind in (REQUEST, PROBLEM, QUESTION) and not (drafts and one_at_a_time):
                 drafts += self.call_for(wish, drafts)
@@ -166,7 +168,8 @@ class Step(tool_calling.Step):
     def later_calls(self) -> list[Draft]:
         """A call whose condition the results meet."""
         # A condition is judged after a look-up, and so not again after the action.
-        looked = any(done.name in names(self.harmless) for done in self.progress.last_round)
+        answered = [done for done in self.progress.last_round if not done.was_refused]
+        looked = any(done.name in names(self.harmless) for done in answered)
         for wish in self.wanted(CONDITIONAL) if looked and self.progress.news else []:
             if self.is_met(wish) and (drafts := self.call_for(wish, [])):
                 return drafts
@@ -213,7 +216,8 @@ class Step(tool_calling.Step):
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""
         if wish.kind == CONDITIONAL:
-            return f"Reported because {wish.condition}. {self.progress.news[-1][:QUOTED]}"
+            grounds = "".join(self.progress.news[-1:])[:QUOTED]
+            return f"Reported because {wish.condition}. {grounds}".strip()
         said = " ".join(their_own_words(self.progress.request).split())
         if len(self.wishes) == 1 and stems(said) - stems(wish.text):
             return f'{wish.text} They wrote: "{said[:QUOTED]}"'

@@ -54,11 +54,17 @@ def candidates(argument: str, done: Done, request: str) -> list[Any]:
     """The values under its name. A `manager_id` joins them if the request speaks of a manager."""
     *_, kind = name = words_in(argument)
     found = [(words_in(key), value) for key, value in _leaves_of(done)]
-    named = [value for key, value in found if key == name[-max(len(key), 2) :]]
+    named = [value for key, value in found if _mean_the_same(key, name)]
     said = set(re.findall(r"\w+", request.lower()))
     rivals = [value for key, value in found if key[-1] == kind and key[0] in said]
     items = [value for key, value in found if key == [kind]]
     return list(dict.fromkeys(named + rivals if named else items if len(items) > 1 else []))
+
+
+def _mean_the_same(key: list[str], name: list[str]) -> bool:
+    """A `head_staff_id` is a `staff_id`, but not every key that ends in `id` is an `id`."""
+    shared = max(min(len(key), len(name)), 2)
+    return key[-shared:] == name[-shared:]
 
 
 def question(argument: str, done: Done, request: str, values: list[Any]) -> Prompt:

@@ -4,9 +4,11 @@ import re
 
 from shared.base.words import longer_words, stems
 from shared.llm.embedded import tool_kinds, wish_examples
+from shared.llm.embedded.conditions import THEIR_STANDING
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.wishes import (
     CONDITIONAL,
+    IF_FIRST,
     LINE,
     NO_TOOL,
     QUESTION,
@@ -24,12 +26,23 @@ ASKS_THE_WAY = re.compile(
     r"((?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
 )
 WANTS_TO_KNOW = re.compile(r"(?i)^(tell me|explain|how|what|when|where|which)\b")
+ONLY_ANNOUNCES = re.compile(
+    r"(?i)((hi|hello|hey)\W+)?((I|we)( have|'ve)? (got |have )?)?(a )?(quick )?question "
+    r"(about|on|regarding) (my |our |the )?\w+\W*"
+)
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
 
 
 def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
-    if SUPPOSES.fullmatch(own_words := their_own_words(message)) and len(found) == 1:
-        return found if found[0].kind == QUESTION else [Wish(own_words, QUESTION)]
+    if ONLY_ANNOUNCES.fullmatch(own_words := their_own_words(message)):
+        return [Wish(own_words, UNCLEAR)]
+    if SUPPOSES.fullmatch(own_words) and len(found) == 1:
+        # A record can't say what would happen, and an article may.
+        tool = NO_TOOL if any(map(tool_kinds.searches, tools)) else found[0].tool
+        is_asked = found[0].kind == QUESTION
+        return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
+    if len(found) == 1:
+        found = [_with_the_condition_it_dropped(found[0], own_words)]
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_look_up(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
@@ -55,6 +68,13 @@ def _as_asked(wish: Wish) -> Wish:
         return Wish(wish.text, QUESTION)
     if wish.kind == REQUEST and wish.tool == NO_TOOL and WANTS_TO_KNOW.search(wish.text):
         return Wish(wish.text, QUESTION)
+    return wish
+
+
+def _with_the_condition_it_dropped(wish: Wish, message: str) -> Wish:
+    stated = IF_FIRST.match(message)
+    if wish.kind == REQUEST and stated and THEIR_STANDING.match(stated["condition"]):
+        return wish._replace(kind=CONDITIONAL, condition=stated["condition"])
     return wish
 
 

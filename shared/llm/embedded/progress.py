@@ -26,6 +26,10 @@ class Done(NamedTuple):
     def failed(self) -> bool:
         return bool(FAILED.match(self.result))
 
+    @property
+    def was_refused(self) -> bool:
+        return self.result.startswith("Refused")
+
 
 class Progress(NamedTuple):
     """The user's latest message, and the calls that have been made for it."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Generator
 
-from shared.llm.embedded import answers, quoting, reply_prompts, tool_kinds, wishes
+from shared.llm.embedded import answers, conditions, quoting, reply_prompts, tool_kinds, wishes
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import Done
@@ -18,11 +18,13 @@ TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last wor
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 OF_THE_RESULT = re.compile(r"(?i)\bthe (result|answer|sum|total)\b")
+YOU = re.compile(r"(?i)\byour?\b")
 QUEUED = re.compile(r"(?i)queued\b")
 PROSE = re.compile(r"\w[^\n{}]{0,200}\.")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
 
 NOT_MET = "Not done, since the condition is not met: {}"
+LEFT_ALONE = "{} So I have left it as it is."
 HELD = "Nothing was done yet, as they asked. It can be done when they say so."
 
 
@@ -49,13 +51,24 @@ class Reply:
         self.step.note = ""
         if self.step.lacking and not self.searched:
             return (yield from self.step.excuse())
-        if not self.calls:
+        if not self.calls and (text := self.standing_that_stopped_it()):
+            yield text
+        elif not self.calls:
             text = yield from self.talk()
         else:
             parts = [self.report()] if self.deeds else []
             text = " ".join(filter(None, [*parts, *map(self.answer, self.searched)]))
             yield text
         return text if text.strip() else (yield from self.step.excuse())
+
+    def standing_that_stopped_it(self) -> str:
+        """Told that a condition on their account is not met, the model says that it is."""
+        progress = self.step.progress
+        if not any(conditions.is_in_their_record(w.condition, progress) for w in self.wished):
+            return ""
+        lines = "\n".join(self.about_them).splitlines()
+        standing = " ".join(filter(conditions.STANDING.search, lines))
+        return LEFT_ALONE.format(standing) if standing and self.left_undone else ""
 
     def talk(self) -> Generator[str, None, str]:
         """The reply when no tool was used."""
@@ -83,8 +96,14 @@ class Reply:
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
         evidence = " ".join([*results, *used])
         denies = DENIAL.search(text) and not DENIAL.search(" ".join(results + self.left_undone))
-        is_unsound = not begun and (denies or quoting.echoes(text, message, evidence))
-        return their_words if their_words and is_unsound else text
+        strays = denies or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
+        return their_words if their_words and strays and not begun else text
+
+    def mistakes_who_asked(self, text: str) -> bool:
+        """It says "you" of something that was done for somebody else."""
+        sender = " ".join(self.about_them).partition("\n")[0]  # Others' records may follow.
+        people = [str(v) for done in self.calls for k, v in done.values.items() if "user" in k]
+        return bool(sender and YOU.search(text)) and any(each not in sender for each in people)
 
     def answer(self, search: Done) -> str:
         asked, found = _query_of(search), self.found_in(search)
