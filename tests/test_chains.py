@@ -60,6 +60,16 @@ def test_an_action_that_failed_is_not_tried_on_something_else(fake_engine):
     assert not calls(answer) and "cancel" not in str(engine.prompts[3].schema)
 
 
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_second_action_is_taken_only_if_the_request_names_it(fake_engine, asked):
+    tools = [SHOP[0], tool("delay_order", "order_id"), tool("end_order", "order_id")]
+    plan = planned(FIND, "delay_order(order_id=a)", "end_order(order_id=a)")
+    fake_engine(plan, fills(order_id="A-1") if asked else "It is delayed.")
+    request = user(f"Delay my order{', then end it' * asked}. I am ann@mail.example.")
+    answer = ask(request, *FOUND, *after("delay_order", "Delayed.", order_id="A-1"), tools=tools)
+    assert calls(answer) == [("end_order", {"order_id": "A-1"})] * asked
+
+
 def test_an_identifier_from_an_earlier_turn_is_no_guess(fake_engine):
     cancel = writes("cancel", order_id="A-1")
     fake_engine(planned('cancel(order_id="A-1")'), BEGINS_A_CALL, cancel, "")

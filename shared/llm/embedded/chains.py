@@ -1,5 +1,6 @@
 """Following a plan, one call at a time. Each call is written once the results before it are in."""
 
+import re
 from collections.abc import Iterator
 
 from shared.llm.embedded import identifiers, plans, tool_kinds
@@ -29,7 +30,20 @@ class Chain:
         if too_soon and look_ups:
             again = plans.question(tools, progress, starting_with=look_ups)
             links = plans.read(self.step.recall(again), progress.request)
+        while links and self.ends_unasked(links):
+            links.pop()
         return links if any(link.fed or self.guesses_in(link) for link in links[1:]) else []
+
+    def ends_unasked(self, links: list[Link]) -> bool:
+        """Its last line is a second action, which neither follows from the first nor was named."""
+        *before, last = links
+        reads = [tool_kinds.only_reads(self.tools[link.tool]) for link in links]
+        if reads[-1] or all(reads[:-1]) or not all(reads[n] for n in last.fed.values()):
+            return False
+        shared = {word for link in before for word in tool_kinds.words_in(link.tool)}
+        its_own = set(tool_kinds.words_in(last.tool)) - shared
+        said = set(re.findall(r"\w+", self.step.progress.request.lower()))
+        return bool(last.fed and its_own) and its_own.isdisjoint(said)
 
     def guesses_in(self, link: Link) -> list[str]:
         """The arguments that it writes out, though only a result could give them."""
