@@ -197,7 +197,9 @@ def test_only_a_reply_that_is_confined_to_its_notes_follows_the_examples(
     assert bool(engine.prompts[0].constant) == asked.startswith("Results")
 
 
-@pytest.mark.parametrize("message", ["Cancel A-1.", f"Cancel A-1. {WHEN}"])
+@pytest.mark.parametrize(
+    "message", ["Cancel A-1.", "When I ordered A-1, I erred.", f"Cancel A-1. {WHEN}"]
+)
 def test_an_article_beside_a_result_is_shown_only_for_a_question(fake_engine, message):
     engine = fake_engine("It is cancelled.")
     notes = user(f"Notes:\n{HOURS}\nThe shop: A-1 is cancelled.\n\nMessage: {message}")

@@ -7,7 +7,7 @@ from standins.engine import BEGINS_A_CALL, fills, planned, writes
 from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import system, user
-from shared.llm.embedded import plans
+from shared.llm.embedded import plans, tool_kinds
 from shared.llm.embedded.progress import Done
 
 SHOPKEEPER = system("You run a shop.")
@@ -68,6 +68,19 @@ def test_a_second_action_is_taken_only_if_the_request_names_it(fake_engine, aske
     request = user(f"Delay my order{', then end it' * asked}. I am ann@mail.example.")
     answer = ask(request, *FOUND, *after("delay_order", "Delayed.", order_id="A-1"), tools=tools)
     assert calls(answer) == [("end_order", {"order_id": "A-1"})] * asked
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "acts"),
+    [
+        ("request_viewing", "Request a viewing.", True),
+        ("end_parking", "Ends the session.", True),
+        ("order_status", "Order status, by number.", False),
+        ("start_time", "The start of a class.", False),
+    ],
+)
+def test_what_counts_as_an_action(name, description, acts):
+    assert tool_kinds.acts({"name": name, "description": description}) == acts
 
 
 def test_an_identifier_from_an_earlier_turn_is_no_guess(fake_engine):

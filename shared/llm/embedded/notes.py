@@ -17,7 +17,9 @@ SUCH_A_FIELD = re.compile(
 )
 THE_ANSWER_ITSELF = ("answer", "reply", "response")
 RESULT = re.compile(r"(?m)^The \w+: (.+)")  # A note that reports what was done.
-ASKS = re.compile(r"(?i)\?|\b(how|what|whats|when|where|which|why|whether|tell me|do you)\b")
+ASKS = re.compile(
+    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+)
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 NO_NOTES = "Nothing was found, so we don't know."
 

@@ -17,6 +17,13 @@ ACTION_VERBS = (
     f"{VERBS}|book|reserve|open|raise|log|file|issue|e-?mail|hand|escalate|submit|reschedule"
 )
 STARTS_WITH_AN_ACTION = re.compile(rf"(?i)\s*({ACTION_VERBS})(e?s)?\b")
+# These count only before an object. In "order status" or "start time", they are not verbs.
+ACTS_ON_SOMETHING = re.compile(
+    r"(?i)\s*(accept|apply|approve|archive|assign|complete|disable|enable|end|enroll?|extend|invite"
+    r"|join|lock|mark|move|notify|order|play|post|publish|register|reject|rename|renew|request|save"
+    r"|schedule|sell|share|sign|start|stop|subscribe|switch|turn|unlock|upload)s? "
+    r"(an?|the|this|one|someone|up|on|off|for|to)\b"
+)
 PROSE = "(?i)query|question|issue|reason|summary|description|message|subject|title|text|body|note"
 
 
@@ -28,7 +35,8 @@ def only_reads(tool: Json) -> bool:
 
 def acts(tool: Json) -> bool:
     texts = _texts(tool)
-    return any(map(STARTS_WITH_AN_ACTION.match, texts)) and not any(map(LOOKS_UP.match, texts))
+    verbs = any(STARTS_WITH_AN_ACTION.match(t) or ACTS_ON_SOMETHING.match(t) for t in texts)
+    return verbs and not any(map(LOOKS_UP.match, texts))
 
 
 def searches(tool: Json) -> bool:
