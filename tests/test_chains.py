@@ -73,7 +73,7 @@ def test_a_second_action_is_taken_only_if_the_request_names_it(fake_engine, aske
 @pytest.mark.parametrize(
     ("name", "description", "acts"),
     [
-        ("request_viewing", "Request a viewing.", True),
+        ("request_viewing", "Ask the agent to show it.", True),
         ("end_parking", "Ends the session.", True),
         ("order_status", "Order status, by number.", False),
         ("start_time", "The start of a class.", False),

@@ -17,12 +17,12 @@ ACTION_VERBS = (
     f"{VERBS}|book|reserve|open|raise|log|file|issue|e-?mail|hand|escalate|submit|reschedule"
 )
 STARTS_WITH_AN_ACTION = re.compile(rf"(?i)\s*({ACTION_VERBS})(e?s)?\b")
-# These count only before an object. In "order status" or "start time", they are not verbs.
+# The second group counts only before an object. In "order status", that word is not a verb.
 ACTS_ON_SOMETHING = re.compile(
-    r"(?i)\s*(accept|apply|approve|archive|assign|complete|disable|enable|end|enroll?|extend|invite"
-    r"|join|lock|mark|move|notify|order|play|post|publish|register|reject|rename|renew|request|save"
-    r"|schedule|sell|share|sign|start|stop|subscribe|switch|turn|unlock|upload)s? "
-    r"(an?|the|this|one|someone|up|on|off|for|to)\b"
+    r"(?i)\s*((accept|apply|approve|assign|disable|enable|enroll?|extend|invite|join|notify|publish"
+    r"|register|reject|rename|renew|request(?! status)|sell|subscribe|unlock|upload)s?"
+    r"|(archive|complete|end|lock|mark|move|order|play|post|save|schedule|share|sign|start|stop"
+    r"|switch|turn)s? (an?|the|this|one|someone|up|on|off|for|to))\b"
 )
 PROSE = "(?i)query|question|issue|reason|summary|description|message|subject|title|text|body|note"
 
