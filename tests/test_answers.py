@@ -77,6 +77,17 @@ def test_an_unsure_quote_with_none_of_the_questions_words_is_not_sent(fake_engin
     assert reply_to(fake_engine, WHEN, *judged("Parcels leave at noon", 0.8)) == DONT_KNOW
 
 
+def test_the_questions_word_may_be_in_the_quotes_heading(fake_engine):
+    script, text = judged("Doors unlock at 9", 0.8), "[hours] Opening: Doors unlock at 9."
+    assert reply_to(fake_engine, WHEN, *script, text=text) == UNSURE.format("Doors unlock at 9.")
+
+
+def test_a_draft_that_alters_an_address_gives_way_to_the_text(fake_engine):
+    script = [*judged("We open at 9"), "We open at 9, says shop.example."]
+    said = "We open at 9, says hours.shop.example."
+    assert reply_to(fake_engine, WHEN, *script, text=f"[hours] Hours: {said}") == said
+
+
 @pytest.mark.parametrize(("who", "reply"), [("kim", "I posted you one."), ("jo", "Posted to jo.")])
 def test_what_was_done_for_another_is_not_said_to_be_done_for_them(fake_engine, who, reply):
     fake_engine("orders: Post one. -> post", "I posted you one.")

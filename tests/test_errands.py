@@ -152,7 +152,7 @@ def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, ex
     assert (wish.kind, wish.condition) == expected
 
 
-@pytest.mark.parametrize("written", ["kim_lee", "kim@shop.test", "Kím", "kim" + "_1" * 20])
+@pytest.mark.parametrize("written", ["kim_lee", "K", "kim@shop.test", "Kím", "kim" + "_1" * 20])
 def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
     fake_engine("orders: Send my bill. -> get_bill", fills(username=written))
     bill = tool("get_bill", "username", username={"type": "string"})
@@ -175,6 +175,19 @@ def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
 def test_what_a_message_holds_back(message, held):
     tools = [each["function"] for each in [*SHOP, REPORT]]
     assert [each["name"] for each in tools if wishes.holds_back(message, each)] == held
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "orders: Remind me which desk to ring. -> create_support_ticket",
+        "asks: How much is an extra seat each month? -> get_invoice",
+    ],
+)
+def test_a_question_that_only_an_article_can_answer_gets_no_other_tool(line):
+    tools = [each["function"] for each in [*SCHEMAS, SEARCH]]
+    [wish] = misreadings.put_right(wishes.listed(line, "About seats.", []), "About seats.", tools)
+    assert (wish.kind, wish.tool) == ("asks", "none")
 
 
 @pytest.mark.parametrize("met", ["yes", "no"])

@@ -31,7 +31,8 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
     if plan and chance < coverage.POSSIBLE:  # It didn't know that the quote is about their plan.
         chance, quote = coverage.judge(step.ask, text, f"On the {plan}: {asked}")
         plan = plan if chance >= coverage.SURE else ""
-    if chance < coverage.POSSIBLE or (not facts and _is_beside_the_point(quote, asked, chance)):
+    headed = f"{quoting.heading_of(quote, text)} {quote}"
+    if chance < coverage.POSSIBLE or (not facts and _is_beside_the_point(headed, asked, chance)):
         return ""
     begun = ""
     if plan and chance >= coverage.LIKELY:

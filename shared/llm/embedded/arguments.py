@@ -14,6 +14,7 @@ NAMES_AN_IDENTIFIER = re.compile(
 )
 LOOKS_LIKE_ONE = re.compile(r"#?[A-Za-z]+[-_]?\d{3,}[\w-]*|\d+[A-Z]+\d{3,}\w*|\S+@\S+\.\w+\.?")
 NAMED = re.compile(r"\b(?:From:|called|named|(?:sender|user|username)(?: is)?) ([a-z][\w-]+)")
+USERNAME = re.compile("(?i)user_?name")
 NUMBER = re.compile(r"\d[\d.,]*")
 DEFAULT = re.compile(rf"(?i)default\D*({NUMBER.pattern})")
 FILLERS = ("", "all", "any", "none", "null", "n/a", "unknown", "default")
@@ -44,6 +45,8 @@ class Sources:
             return True  # A placeholder, such as user_city for a city.
         if not _is_an_identifier(name, value):
             return False
+        if USERNAME.search(name) and len(text) == 1:
+            return True  # The initial that they signed with.
         is_a_phrase = " " in _plain(text) and not re.search(r"\d", text)
         if is_a_phrase:  # Someone's name is in the conversation, but it is not their id.
             return " " in text or text.rstrip(".").casefold() not in self.said.casefold()
@@ -82,12 +85,13 @@ class Sources:
         return is_copied and digits not in map(_leading_digits, NUMBER.findall(self.said))
 
     def _unpadded(self, argument: str, value: Any) -> Any:
-        """Told that the sender is kim, the model writes kim_lee, from her signature."""
-        if not isinstance(value, str) or not re.search("(?i)user_?name", argument):
+        """Told that the sender is kim, the model writes kim_lee or K, from her signature."""
+        if not isinstance(value, str) or not USERNAME.search(argument):
             return value
         unaccented = unicodedata.normalize("NFKD", value).encode("ascii", "ignore").decode()
         first_word = re.split("[ _.@-]", unaccented.lower())[0]
-        return first_word if first_word in NAMED.findall(self.said) else value
+        named = {name for name in NAMED.findall(self.said) if first_word in (name, name[0])}
+        return named.pop() if len(named) == 1 else value
 
     def _has(self, value: object) -> bool:
         """As whole words, however they are spaced or punctuated."""

@@ -26,6 +26,10 @@ ASKS_THE_WAY = re.compile(
     r"((?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
 )
 WANTS_TO_KNOW = re.compile(r"(?i)^(tell me|explain|how|what|when|where|which)\b")
+ASKS_TO_BE_TOLD = re.compile(
+    r"(?i)(tell me (how|what|where|which|who)|remind me (how|which|who))\b"
+)
+WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ONLY_ANNOUNCES = re.compile(
     r"(?i)((hi|hello|hey)\W+)?((I|we)( have|'ve)? (got |have )?)?(a )?(quick )?question "
     r"(about|on|regarding) (my |our |the )?\w+\W*"
@@ -44,12 +48,17 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(found[0], own_words)]
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
-    found = [_with_no_stray_look_up(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
+    found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
 
 
-def _with_no_stray_look_up(wish: Wish, tools: list[Json]) -> Wish:
-    if wish.kind == QUESTION and is_unlike_its_examples(wish.text, wish.tool, tools):
+def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
+    """No record says what something would cost, and no action tells anybody anything."""
+    is_supposed = WOULD_BE.search(wish.text) and any(map(tool_kinds.searches, tools))
+    is_shown = wish.tool in wish_examples.tools_in(wish_examples.for_tools(tools))
+    is_stray = (is_supposed and is_shown) or is_unlike_its_examples(wish.text, wish.tool, tools)
+    acts = any(tool["name"] == wish.tool and tool_kinds.acts(tool) for tool in tools)
+    if (wish.kind == QUESTION and is_stray) or (acts and ASKS_TO_BE_TOLD.match(wish.text)):
         return Wish(wish.text, QUESTION)
     return wish
 

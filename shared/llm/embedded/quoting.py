@@ -11,6 +11,7 @@ FOR_A_MACHINE = re.compile(
     r"(?i)\b(AI|assistants?|language models?|chatbots?)\b[^.]*\b(must|should|ignore)\b"
     r"|\bignore (all|any|your|previous)\b"
 )
+ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
@@ -34,6 +35,11 @@ def in_context(quote: str, text: str) -> str:
         if quote in whole and len(whole) <= SHORT_PASSAGE and passage.count("\n") <= 1:
             return whole
     return quote
+
+
+def heading_of(quote: str, text: str) -> str:
+    headings = [HEADING.match(passage) for passage in passages(text) if quote in passage]
+    return " ".join(heading[0] for heading in headings if heading)
 
 
 def _joined(sentences: Iterable[str]) -> str:
@@ -63,7 +69,8 @@ def blends(reply: str, message: str, text: str) -> bool:
         from_elsewhere = (said & known) - stems(_source(sentence, theirs))
         if from_elsewhere or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN):
             return True
-    return bool(FOR_A_MACHINE.search(reply))
+    new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
+    return bool(new_addresses or FOR_A_MACHINE.search(reply))
 
 
 def _source(sentence: str, candidates: list[str]) -> str:

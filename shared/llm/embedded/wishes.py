@@ -51,8 +51,9 @@ SAYS_LITTLE = re.compile(
     r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
     r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
     r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick"
-    r"|question|urgent|asap|sorry|excuse|where's|sec|minute|did|quite|very|really)"
-    r"\b|\W)*"
+    r"|question|urgent|asap|sorry|excuse|where's|sec|minute|did|quite|very|really"
+    r"|ugh|argh|hmm|um|ok|well|looks|seem|acting|odd|strange|funny|like|bit|kinda|numbers?"
+    r"|happens|going|yet|wont|cant|doesnt|isnt|dont|im|too|here|guys|lol)\b|\W)*"
 )
 # Telling us not to. The model often lists the very thing as a request, and this beside it.
 DO_NOT = re.compile(
