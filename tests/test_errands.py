@@ -203,6 +203,15 @@ def test_a_condition_on_their_own_account_is_judged_on_its_record(fake_engine, m
     assert met == "yes" or answer.message.content == f"{record} So I have left it as it is."
 
 
+def test_what_their_record_called_for_is_not_done_again_after_a_look_up(fake_engine):
+    listed = "conditional: If I'm locked out, report it. -> open_case\norders: List it. -> get_bill"
+    fake_engine(listed, "It is so. Met: yes", "Done.")
+    messages = [SHOPKEEPER, system("Account kim: locked."), user("If I'm locked out, say. Bill?")]
+    messages += after("open_case", "Case 1 is open.", issue="Reported because I'm locked out.")
+    messages += after("get_bill", "It is $5.")
+    assert not calls(ask(*messages, tools=[tool("get_bill"), REPORT]))
+
+
 def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
     listed = (
         "orders: Find it. -> find_order\nconditional: If it is missing, report it. -> open_case"

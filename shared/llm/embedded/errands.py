@@ -215,9 +215,10 @@ class Step(tool_calling.Step):
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""
+        if conditions.is_in_their_record(wish.condition, self.progress):
+            return f"Reported because {wish.condition}."  # The same each round, so it is made once.
         if wish.kind == CONDITIONAL:
-            grounds = "".join(self.progress.news[-1:])[:QUOTED]
-            return f"Reported because {wish.condition}. {grounds}".strip()
+            return f"Reported because {wish.condition}. {self.progress.news[-1][:QUOTED]}"
         said = " ".join(their_own_words(self.progress.request).split())
         if len(self.wishes) == 1 and stems(said) - stems(wish.text):
             return f'{wish.text} They wrote: "{said[:QUOTED]}"'
