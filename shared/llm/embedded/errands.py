@@ -25,7 +25,7 @@ from shared.llm.embedded import (
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
 from shared.llm.embedded.emails import their_own_words, without_signature
-from shared.llm.embedded.progress import progress_in
+from shared.llm.embedded.progress import is_a_refusal, progress_in
 from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
 from shared.llm.embedded.tool_kinds import names
@@ -168,7 +168,7 @@ class Step(tool_calling.Step):
     def later_calls(self) -> list[Draft]:
         """A call whose condition the results meet."""
         # A condition is judged after a look-up, and so not again after the action.
-        answered = [done for done in self.progress.last_round if not done.was_refused]
+        answered = [done for done in self.progress.last_round if not is_a_refusal(done.result)]
         looked = any(done.name in names(self.harmless) for done in answered)
         for wish in self.wanted(CONDITIONAL) if looked and self.progress.news else []:
             if self.is_met(wish) and (drafts := self.call_for(wish, [])):

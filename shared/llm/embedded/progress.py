@@ -26,9 +26,9 @@ class Done(NamedTuple):
     def failed(self) -> bool:
         return bool(FAILED.match(self.result))
 
-    @property
-    def was_refused(self) -> bool:
-        return self.result.startswith("Refused")
+
+def is_a_refusal(result: str) -> bool:
+    return result.startswith("Refused")
 
 
 class Progress(NamedTuple):

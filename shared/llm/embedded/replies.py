@@ -6,7 +6,7 @@ from collections.abc import Generator
 from shared.llm.embedded import answers, conditions, quoting, reply_prompts, tool_kinds, wishes
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words
-from shared.llm.embedded.progress import Done
+from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
 from shared.llm.embedded.wishes import QUESTION, THANKS, UNCLEAR, WAIT, Wish
 
@@ -90,7 +90,7 @@ class Reply:
         message, results = self.message(), self.deeds
         if all(map(QUEUED.match, results)):  # Nothing has happened, so there is nothing to report.
             message, results, their_words = "Is that all?", list(dict.fromkeys(results)), ""
-        begun = SORRY if all(result.startswith("Refused") for result in results) else ""
+        begun = SORRY if all(map(is_a_refusal, results)) else ""
         prompt = reply_prompts.prompt(self.step, message, results + self.left_undone, [], begun)
         text = begun + finished(self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
