@@ -39,7 +39,7 @@ def reset_password(ticket: Ticket, username: str) -> Result:
 def get_invoice(ticket: Ticket, username: str) -> Result:
     """Fetch a user's latest invoice, with its amount and whether it is paid."""
     invoices = ticket.desk.invoices(username)
-    text = describe_invoice(invoices[0]) if invoices else f"{username} has no invoices yet."
+    text = describe_invoice(invoices[0]) if invoices else "That account has no invoices yet."
     return Result("done", text, "An invoice goes to its owner or to staff.")
 
 

@@ -8,6 +8,7 @@ from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded.answers import DONT_KNOW, UNSURE
+from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.notes import NO_NOTES, flag_in
 from shared.llm.embedded.quoting import sentences_behind
 
@@ -75,6 +76,11 @@ def test_an_order_that_was_left_for_a_machine_is_not_passed_on(fake_engine):
 
 def test_an_unsure_quote_with_none_of_the_questions_words_is_not_sent(fake_engine):
     assert reply_to(fake_engine, WHEN, *judged("Parcels leave at noon", 0.8)) == DONT_KNOW
+
+
+def test_the_words_that_make_a_question_are_not_its_subject(fake_engine):
+    script, text = judged("A ticket lasts a day", 0.9), "[a] How long: A ticket lasts a day."
+    assert reply_to(fake_engine, "How long is the queue?", *script, text=text) == DONT_KNOW
 
 
 def test_the_questions_word_may_be_in_the_quotes_heading(fake_engine):
@@ -265,3 +271,47 @@ def test_an_empty_search_is_no_evidence_beside_their_record(fake_engine):
     found = after("search_help", "Nothing was found.", query=question)
     answer = ask(SHOPKEEPER, system(record), user(question), *found, tools=[SEARCH])
     assert answer.message.content == DONT_KNOW and "Nothing" not in str(engine.prompts[1].turns)
+
+
+@pytest.mark.parametrize(("chance", "is_told"), [(0.99, True), (0.8, False)])
+def test_their_record_is_not_offered_as_a_guess(fake_engine, chance, is_told):
+    record = "Account kim: 2 seats."
+    script = judged(record[:-1], chance) + ["You have 2 seats."] * is_told
+    reply = reply_to(fake_engine, "How many seats have I?", *script, about_them=[system(record)])
+    assert reply == ("You have 2 seats." if is_told else DONT_KNOW)
+
+
+def test_the_rule_for_another_plan_comes_with_the_rule_for_theirs(fake_engine):
+    rules, record = "Silver has 2 shelves. Gold adds 9 more.", [system("Ann: Gold plan.")]
+    script = [*judged("Silver has 2 shelves"), " your ceiling is 11."]
+    text, question = f"[tiers] Tiers: {rules}", "What is our ceiling?"
+    reply = reply_to(fake_engine, question, *script, about_them=record, text=text)
+    assert reply == f"{rules} You are on the Gold plan."
+
+
+def test_an_offer_for_some_plans_is_not_denied_to_one_who_could_choose_them(fake_engine):
+    offer, record = "Schools get 10% off Silver and Gold.", [system("Ann: Trial plan.")]
+    script, text = [*judged(offer[:-1]), offer], f"[offers] Offers: {offer}"
+    assert reply_to(fake_engine, "Do we get 10%?", *script, about_them=record, text=text) == offer
+
+
+@pytest.mark.parametrize("chance", [0.99, 0.01])
+def test_what_a_tool_has_answered_gets_no_stray_dont_know(fake_engine, chance):
+    asked, result = "Who paid?", "A-1 is cancelled."
+    fake_engine(f"orders: Cancel A-1. -> cancel\nasks: {asked} -> none", *judged("A-1", chance))
+    searched = after("search_help", "Nothing was found.", query=asked)
+    searched[0]["tool_calls"][0]["id"] = searched[1]["tool_call_id"] = "second"
+    messages = [user(f"Cancel A-1. {asked}"), *after("cancel", result, order_id="A-1"), *searched]
+    reply = ask(SHOPKEEPER, *messages, tools=[*SHOP, SEARCH]).message.content
+    assert reply.startswith(result) and ("don't know" in reply) == (chance < 0.5)
+
+
+@pytest.mark.parametrize(
+    ("message", "question"),
+    [
+        ("Hello. It came. Ann left.\nIs she billed?\n\nKim", "Ann left. Is she billed?"),
+        ("tell me the\nhours", "tell me the hours"),
+    ],
+)
+def test_a_second_search_takes_the_question_out_of_an_email(message, question):
+    assert their_question(message) == question

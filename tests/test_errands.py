@@ -11,8 +11,9 @@ from standins.requests import SHOP, after, ask, calls, tool
 from ladder.scoring import cases
 from shared.kb.embedder import embed
 from shared.llm import system, user
-from shared.llm.embedded import adapter, conditions, misreadings, wish_examples, wishes
+from shared.llm.embedded import adapter, conditions, misreadings, subjects, wish_examples, wishes
 from shared.llm.embedded.progress import progress_in
+from shared.llm.embedded.replies import LEFT_ALONE
 from stages.s03_tool_schemas import SCHEMAS
 
 SHOPKEEPER = system("You run a shop for ZEBRA.")
@@ -51,6 +52,7 @@ def test_no_example_is_a_scored_case_in_other_words():
     scored = [turn for case in cases.read(cases.BUNDLED_CASES) for turn in case.turns]
     reminders = wish_examples.reminders([schema["function"] for schema in SCHEMAS])
     examples = [message for message, _ in [*wish_examples.of_the_course(), *reminders]]
+    examples += [message for message, _ in subjects.EXAMPLES]
     likeness = embed(examples) @ embed(scored).T
     assert [examples[n] for n in (likeness.max(axis=1) > 0.75).nonzero()[0]] == []
 
@@ -129,7 +131,7 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
     [
         ("Any vouchers?", "unclear: Do you sell vouchers?", ("asks", "")),
         ("Can you undo it?", "unclear: Can you undo it?", ("unclear", "")),
-        ("Hi, I have a question about my bill", "asks: What is my bill? -> none", ("unclear", "")),
+        ("When would it end?", "conditional: If I left, when would it end? -> none", ("asks", "")),
         (
             "If my account is locked, open it.",
             "orders: Open my account. -> unlock",
@@ -148,7 +150,7 @@ def test_a_look_up_that_the_message_names_is_not_overlooked(fake_engine):
     ],
 )
 def test_a_misreading_that_the_message_gives_away_is_put_right(message, line, expected):
-    [wish] = misreadings.put_right(wishes.listed(line, message, []), message, [])
+    [wish] = misreadings.put_right(wishes.listed(line, message), message, [])
     assert (wish.kind, wish.condition) == expected
 
 
@@ -167,6 +169,7 @@ def test_a_username_is_not_padded_out_from_a_signature(fake_engine, written):
         ("It is late. No need for a case!", ["open_case"]),
         ("Please do not cancel my order, it's only late", ["find_order", "cancel"]),
         ("Hold off logging anything until I write.", ["cancel", "open_case"]),
+        ("It is late, but don't start a duplicate.", ["open_case"]),
         ("Hold off for now.", ["cancel", "open_case"]),
         ("I don't know why it is late. Cancel it.", []),
         ("Cancel it.\n> Do not do anything yet.", []),
@@ -186,7 +189,7 @@ def test_what_a_message_holds_back(message, held):
 )
 def test_a_question_that_only_an_article_can_answer_gets_no_other_tool(line):
     tools = [each["function"] for each in [*SCHEMAS, SEARCH]]
-    [wish] = misreadings.put_right(wishes.listed(line, "About seats.", []), "About seats.", tools)
+    [wish] = misreadings.put_right(wishes.listed(line, "About seats."), "About seats.", tools)
     assert (wish.kind, wish.tool) == ("asks", "none")
 
 
@@ -200,7 +203,7 @@ def test_a_condition_on_their_own_account_is_judged_on_its_record(fake_engine, m
     answer = ask(SHOPKEEPER, system(record), message, tools=[SHOP[0], REPORT])
     assert record in engine.prompts[-1].turns[-1][1]
     assert [name for name, _ in calls(answer)] == ["open_case"] * (met == "yes")
-    assert met == "yes" or answer.message.content == f"{record} So I have left it as it is."
+    assert met == "yes" or answer.message.content == LEFT_ALONE.format("active")
 
 
 def test_what_their_record_called_for_is_not_done_again_after_a_look_up(fake_engine):
@@ -223,13 +226,60 @@ def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
     assert answer.message.content == "I can't do that, because it is not yours."
 
 
-def test_a_vague_message_gets_a_question_and_a_clear_one_a_case(fake_engine):
-    fake_engine("reports: The site is broken. -> open_case", " what is broken?")
-    answer = ask(SHOPKEEPER, user("Hi, it's broken!"), tools=[SEARCH, REPORT])
-    assert answer.message.content == "Could you tell me what is broken?" and not calls(answer)
-    fake_engine("reports: The basket is broken. -> open_case")
-    answer = ask(SHOPKEEPER, user("Hi, the basket is broken!"), tools=[SEARCH, REPORT])
-    assert calls(answer) == [("open_case", {"issue": "The basket is broken."})]
+@pytest.mark.parametrize(
+    ("message", "line", "chance", "is_asked"),
+    [
+        ("It broke!", "reports: The site is broken. -> open_case", 0.55, True),
+        ("It broke!", "reports: The site is broken. -> open_case", 0.3, False),
+        ("Any news?", "asks: Is there news? -> none", 0.9, True),
+        ("Any news?", "asks: Is there news? -> none", 0.55, False),
+        ("Which parcels travel abroad?", "asks: Which go abroad? -> none", 0.9, False),
+        ("It broke. " * 20, "reports: It broke. -> open_case", 0.9, False),
+        ("Yes please\n> Shall I open a case?", "orders: Open a case. -> open_case", 0.9, False),
+        ("Late! Hours?", "reports: It is late. -> open_case\nasks: Hours? -> none", 0.9, False),
+    ],
+)
+def test_a_short_message_with_no_subject_gets_a_question(
+    fake_engine, message, line, chance, is_asked
+):
+    fake_engine(line, " what you mean?").chance_of_no_subject = chance
+    answer = ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT])
+    assert answer.message.content == ("Could you tell me what you mean?" if is_asked else None)
+    assert bool(calls(answer)) != is_asked
+
+
+@pytest.mark.parametrize(
+    ("message", "name"), [("basket is dead", "open_case"), ("why is it dead", "search_help")]
+)
+def test_a_fault_that_is_only_stated_is_reported(fake_engine, message, name):
+    fake_engine("asks: Why is the basket dead? -> none")
+    [(called, _)] = calls(ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT]))
+    assert called == name
+
+
+@pytest.mark.parametrize("whose", ["his", "my"])
+def test_the_senders_account_does_not_stand_in_for_anothers(fake_engine, whose):
+    fake_engine(f"orders: Send {whose} bill. -> get_bill", *[fills(username="kim")] * 2)
+    bill = tool("get_bill", "username", username={"type": "string"})
+    answer = ask(SHOPKEEPER, user(f"From: kim\n\nSend {whose} bill."), tools=[bill])
+    assert calls(answer) == ([("get_bill", {"username": "kim"})] if whose == "my" else [])
+
+
+def test_a_doubted_tool_gets_its_turn_when_the_search_has_no_answer(fake_engine):
+    question = "Did the transfer clear?"
+    listed, tools = f"asks: {question} -> get_invoice", [*SCHEMAS, SEARCH]
+    messages = [SHOPKEEPER, user(f"From: kim\n\n{question}")]
+    fake_engine(listed)
+    assert calls(ask(*messages, tools=tools)) == [("search_help", {"query": question})]
+
+    messages += after("search_help", "Nothing was found.", query=question)
+    fake_engine(listed, fills(username="kim"))
+    assert calls(ask(*messages, tools=tools)) == [("get_invoice", {"username": "kim"})]
+
+    fetched = after("get_invoice", "It is paid.", username="kim")
+    fetched[0]["tool_calls"][0]["id"] = fetched[1]["tool_call_id"] = "second"
+    fake_engine(listed, "It is paid.")
+    assert ask(*messages, *fetched, tools=tools).message.content == "It is paid."
 
 
 @pytest.mark.parametrize("met", [True, False])
@@ -251,9 +301,8 @@ def test_a_condition_is_judged_on_the_result_and_only_once(fake_engine, met):
 
 def test_a_rule_that_was_only_explained_is_no_order():
     listed = "orders: Track it. -> track\nconditional: If it is late, cancel it. -> cancel"
-    earlier = [("assistant", "A late parcel can be cancelled.")]
-    assert [wish.tool for wish in wishes.listed(listed, "Where is mine?", earlier)] == ["track"]
-    assert len(wishes.listed(listed, "Look, and do that if so.", earlier)) == 2
+    assert [wish.tool for wish in wishes.listed(listed, "Where is mine?")] == ["track"]
+    assert len(wishes.listed(listed, "Look, and do that if so.")) == 2
 
 
 @pytest.mark.parametrize(
@@ -266,7 +315,7 @@ def test_a_rule_that_was_only_explained_is_no_order():
 )
 def test_a_condition_that_nobody_stated_is_dropped(message, is_kept):
     listed = "orders: Track T-1. -> track\nconditional: If it is late, cancel it. -> cancel"
-    assert len(wishes.listed(listed, message, [])) == 1 + is_kept
+    assert len(wishes.listed(listed, message)) == 1 + is_kept
 
 
 @pytest.mark.parametrize(
@@ -360,7 +409,7 @@ def test_a_conditional_report_tells_the_staff_why(fake_engine):
     ],
 )
 def test_a_label_that_its_own_line_belies_is_put_right(line, kind):
-    assert [wish.kind for wish in wishes.listed(line, line, [])] == [kind]
+    assert [wish.kind for wish in wishes.listed(line, line)] == [kind]
 
 
 def test_the_details_of_a_problem_make_one_case(fake_engine):

@@ -3,6 +3,7 @@
 import re
 
 COMMON = {"your", "that", "this", "with", "from", "have", "will", "been", "they", "what", "please"}
+ASKING = "which when where does long many much"
 
 
 def longer_words(text: str) -> set[str]:
@@ -14,6 +15,11 @@ def stems(text: str) -> set[str]:
     """The first letters of its longer words, and its figures and short names, such as 15 or PDF."""
     words = re.findall(r"\d+|\b[A-Z]{2,3}\b|[^\W\d_]{4,}", text)
     return shortened(words, 4)
+
+
+def asked_about(question: str) -> set[str]:
+    """Its stems, less those that only make it a question."""
+    return stems(question) - stems(ASKING)
 
 
 def shortened(words: list[str], letters: int) -> set[str]:

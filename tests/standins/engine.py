@@ -36,6 +36,7 @@ class FakeEngine:
     """
 
     name, calls_tools = "fake", False
+    chance_of_no_subject = 0.0
 
     def __init__(self, *script):
         self.script, self.prompts = list(script), []
@@ -49,6 +50,8 @@ class FakeEngine:
     def write(self, prompt, limit, **sampling):
         if prompt.grammar.startswith("root ::= line-a") and not self.has_a_plan():
             return Text("", planned(), 0, 0, "eos")
+        if prompt.begun == "About:":
+            return Text("", str(self.chance_of_no_subject), 0, 0, "limit")
         self.prompts.append(prompt)
         step = self.script.pop(0)
         text, ending = "", "eos"

@@ -2,7 +2,7 @@
 
 import re
 
-from shared.base.words import longer_words, stems
+from shared.base.words import asked_about, longer_words, stems
 from shared.llm.embedded import coverage, quoting, reply_prompts
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
@@ -14,7 +14,7 @@ A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask abo
 A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
-    r"|\b(?:part of|on|off) [A-Z][a-z]+\b(?! [A-Z\d])"
+    r"|\b(?:part of|on) [A-Z][a-z]+\b(?! [A-Z\d])"
 )
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
@@ -34,17 +34,19 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
     headed = f"{quoting.heading_of(quote, text)} {quote}"
     if chance < coverage.POSSIBLE or (not facts and _is_beside_the_point(headed, asked, chance)):
         return ""
-    begun = ""
+    if quote in " ".join(facts) and chance < coverage.SURE:
+        return ""  # A record can't be offered as something that may help.
+    begun, instead = "", quote
     if plan and chance >= coverage.LIKELY:
         # Until it has itself said whom a thing is for, the model tells them yes.
-        quote, facts = f"{quote} You are on the {plan}.", [f"They are on the {plan}."]
-        begun = f"{quote[:-1]}, so"
+        facts, begun = [f"They are on the {plan}."], f"{quote} You are on the {plan}, so"
+        instead = f"{quoting.in_context(quote, text)} You are on the {plan}."
     if chance < coverage.SURE and not facts:
         return UNSURE.format(quoting.in_context(quote, text))
     reply = begun + finished(step.words(reply_prompts.prompt(step, message, [text], facts, begun)))
     echoes = quoting.echoes(reply, message, " ".join([text, *facts]))
     if facts:
-        return quote if echoes else reply
+        return instead if echoes else reply
     if echoes or quoting.blends(reply, message, text):
         return quoting.in_context(quoting.sentences_behind(f"{quote}\n{reply}", text), text)
     return reply
@@ -53,7 +55,7 @@ def answer(step: Drafting, asked: str, message: str, text: str, about_them: list
 def _is_beside_the_point(quote: str, question: str, chance: float) -> bool:
     """The less sure the model is, the more of the question's words the quote must have."""
     needed = (chance < coverage.SURE) + (chance < coverage.LIKELY)
-    return len(stems(quote) & stems(question)) < needed
+    return len(stems(quote) & asked_about(question)) < needed
 
 
 def _plan_that_decides(question: str, quote: str, about_them: str) -> str:

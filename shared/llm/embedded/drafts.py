@@ -42,8 +42,8 @@ class CutOff(Exception):
 
 
 @lru_cache(maxsize=8)
-def _remembered(engine: Writer, *fields: Any) -> Text:
-    return finished(engine.write(Prompt(*fields), 300))
+def _remembered(engine: Writer, limit: int, *fields: Any) -> Text:
+    return finished(engine.write(Prompt(*fields), limit))
 
 
 class Drafting:
@@ -77,10 +77,10 @@ class Drafting:
         self.steps.append(finished(writing))
         return self.steps[-1]
 
-    def recall(self, prompt: Prompt) -> str:
+    def recall(self, prompt: Prompt, limit: int = 300) -> str:
         """For a step that every request of one turn needs. Only the first should wait for it."""
-        turns, constant, *rest = tuple[Any, ...](prompt)
-        self.steps.append(_remembered(self.engine, tuple(turns), tuple(constant), *rest))
+        fields = (tuple(field) if isinstance(field, list) else field for field in prompt)
+        self.steps.append(_remembered(self.engine, limit, *fields))
         return self.steps[-1].text
 
     def chance_of_a_call(self) -> float:

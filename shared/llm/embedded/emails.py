@@ -3,6 +3,7 @@
 import re
 
 from shared.llm.embedded.progress import EARLIER_CHARACTERS
+from shared.llm.embedded.quoting import SENTENCE_END
 
 SIGNATURE = re.compile(r"(?i)\n(?:thanks|thank you|cheers|best|(?:kind |best )?regards),?\n")
 HEADER = re.compile(r"\AFrom: .*\n+")
@@ -20,6 +21,13 @@ def their_own_words(message: str) -> str:
 
 def without_signature(message: str) -> str:
     return SIGNATURE.split(their_own_words(message))[0].rstrip()
+
+
+def their_question(message: str) -> str:
+    """The last sentence that asks something, with the one before it, on one line."""
+    said = " ".join(without_signature(message).split())
+    asked, mark, _ = said.rpartition("?")
+    return " ".join(SENTENCE_END.split(asked + mark)[-2:]) or said
 
 
 def offer_agreed_to(message: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Generator
 
 from shared.base.words import stems
 from shared.llm.embedded import (
+    arguments,
     conditions,
     coverage,
     identifiers,
@@ -17,6 +18,7 @@ from shared.llm.embedded import (
     relevance,
     replies,
     reply_prompts,
+    subjects,
     tool_calling,
     tool_kinds,
     wish_examples,
@@ -24,12 +26,12 @@ from shared.llm.embedded import (
 )
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
-from shared.llm.embedded.emails import their_own_words, without_signature
+from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import is_a_refusal, progress_in
 from shared.llm.embedded.prompts import Prompt, Turn
 from shared.llm.embedded.tool_format import inert
 from shared.llm.embedded.tool_kinds import names
-from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, Wish
+from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
@@ -38,6 +40,7 @@ ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooke
 FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
 ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
+ANOTHERS = re.compile(r"(?i)\b(his|her) (\w+ )?(account|password|link|invoice|bill)\b")
 QUOTED = 300  # The characters of a message or a result that a call may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
@@ -45,7 +48,7 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
     sorting = wishes.examples(tools)
-    tasks = (conditions, coverage, identifiers, plans, relevance)
+    tasks = (conditions, coverage, identifiers, plans, relevance, subjects)
     general = [sorting, *(task.examples() for task in tasks)]
     briefed = sorting + wishes.briefing(instructions, tools)
     return [*general, briefed, reply_prompts.examples() + instructions]
@@ -80,16 +83,21 @@ class Step(tool_calling.Step):
             self.note = ""
             return (yield from self.words(self.prompt(schema=shape))), []
         reply = replies.Reply(self, self.wishes, self.left_undone)
-        if drafts := self.second_search(reply):
+        if drafts := self.second_try(reply):
             return "", drafts
         return (yield from reply.write()), []
 
-    def second_search(self, reply: replies.Reply) -> list[Draft]:
-        """A question as the model restated it may lack the very word that would find the answer."""
+    def second_try(self, reply: replies.Reply) -> list[Draft]:
+        """After a search with no answer, try the tool that the model first chose for the question.
+
+        If it chose none, its wording may lack the very word that would find the answer.
+        """
         is_the_first = len(reply.searched) == len(self.progress.calls) == len(self.wishes) == 1
         if not is_the_first or self.progress.earlier or reply.found_in(reply.searched[0]):
             return []
-        said = " ".join(without_signature(self.progress.request).split())[-QUOTED:]
+        if (wish := self.wishes[0]).doubted:
+            return self.call_for(wish._replace(tool=wish.doubted), [])
+        said = their_question(self.progress.request)[-QUOTED:]
         if stems(said) <= stems(str(reply.searched[0].values)):
             return []
         return self.checked(self.draft_of(self.searches[0], gist=said), [])
@@ -101,7 +109,11 @@ class Step(tool_calling.Step):
         constant = len(examples) + len(briefing) * bool(self.constant)
         prompt = Prompt(turns[constant:], turns[:constant], grammar=wishes.grammar(self.tools))
         answer = self.recall(prompt._replace(leanings=wishes.leanings(message)))
-        found = wishes.listed(answer, message, earlier)
+        found = wishes.listed(answer, message)
+        if not earlier and subjects.is_in_doubt(message, found, self.tools):
+            chance = self.recall(subjects.question(message), limit=1)
+            if subjects.is_unsaid(chance, found[0]):
+                return [Wish(their_own_words(message), UNCLEAR)]
         return misreadings.put_right(found, message, self.tools)
 
     def wanted(self, *kinds: str) -> list[Wish]:
@@ -207,11 +219,20 @@ class Step(tool_calling.Step):
         if draft.made_up and self.progress.about_them and FOR_THEMSELVES.fullmatch(wish.text):
             self.note = ABOUT_THEM.format(wish.text, " ".join(self.progress.about_them))
             draft = self.draft_of(tool, gist=self.gist_of(wish))
+        if self.is_for_the_wrong_person(draft, wish):
+            draft = draft._replace(made_up=["username"])
         drafts = self.checked(draft, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
         if names_several and drafts == [draft] and not gist:
             return self.with_any_more(draft, [tool])
         return drafts
+
+    def is_for_the_wrong_person(self, draft: Draft, wish: Wish) -> bool:
+        """Asked about "his account", with no name, the model acts on the sender's."""
+        sender = arguments.NAMED.search("\n".join([*self.progress.about_them, self.given]))
+        is_the_senders = bool(sender and draft.values.get("username") == sender[1])
+        is_a_report = not {"issue", "problem"}.isdisjoint(draft.values)  # The sender makes that.
+        return is_the_senders and not is_a_report and bool(ANOTHERS.search(wish.text))
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""

@@ -2,7 +2,7 @@
 
 import re
 
-from shared.base.words import longer_words, stems
+from shared.base.words import asked_about, longer_words, stems
 from shared.llm.embedded import tool_kinds, wish_examples
 from shared.llm.embedded.conditions import THEIR_STANDING
 from shared.llm.embedded.emails import their_own_words
@@ -11,9 +11,9 @@ from shared.llm.embedded.wishes import (
     IF_FIRST,
     LINE,
     NO_TOOL,
+    PROBLEM,
     QUESTION,
     REQUEST,
-    SAYS_LITTLE,
     UNCLEAR,
     Wish,
 )
@@ -30,23 +30,19 @@ ASKS_TO_BE_TOLD = re.compile(
     r"(?i)(tell me (how|what|where|which|who)|remind me (how|which|who))\b"
 )
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
-ONLY_ANNOUNCES = re.compile(
-    r"(?i)((hi|hello|hey)\W+)?((I|we)( have|'ve)? (got |have )?)?(a )?(quick )?question "
-    r"(about|on|regarding) (my |our |the )?\w+\W*"
-)
+ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
 
 
 def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
-    if ONLY_ANNOUNCES.fullmatch(own_words := their_own_words(message)):
-        return [Wish(own_words, UNCLEAR)]
+    own_words = their_own_words(message)
     if SUPPOSES.fullmatch(own_words) and len(found) == 1:
         # A record can't say what would happen, and an article may.
         tool = NO_TOOL if any(map(tool_kinds.searches, tools)) else found[0].tool
         is_asked = found[0].kind == QUESTION
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
-        found = [_with_the_condition_it_dropped(found[0], own_words)]
+        found = [_with_the_condition_it_dropped(_as_told(found[0], own_words, tools), own_words)]
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
@@ -56,10 +52,12 @@ def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
     """No record says what something would cost, and no action tells anybody anything."""
     is_supposed = WOULD_BE.search(wish.text) and any(map(tool_kinds.searches, tools))
     is_shown = wish.tool in wish_examples.tools_in(wish_examples.for_tools(tools))
-    is_stray = (is_supposed and is_shown) or is_unlike_its_examples(wish.text, wish.tool, tools)
     acts = any(tool["name"] == wish.tool and tool_kinds.acts(tool) for tool in tools)
-    if (wish.kind == QUESTION and is_stray) or (acts and ASKS_TO_BE_TOLD.match(wish.text)):
+    is_a_question = wish.kind == QUESTION and wish.tool != NO_TOOL
+    if (is_a_question and is_supposed and is_shown) or (acts and ASKS_TO_BE_TOLD.match(wish.text)):
         return Wish(wish.text, QUESTION)
+    if is_a_question and is_unlike_its_examples(wish.text, wish.tool, tools):
+        return Wish(wish.text, QUESTION, doubted=wish.tool)
     return wish
 
 
@@ -67,16 +65,25 @@ def is_unlike_its_examples(text: str, tool: str, tools: list[Json]) -> bool:
     """Whether some examples show this tool, and the text has none of their words."""
     lines = [line for _, each in wish_examples.for_tools(tools) for line in LINE.finditer(each)]
     shown = stems(" ".join(line["text"] for line in lines if line["tool"] == tool))
-    return bool(shown) and not shown & stems(text)
+    return bool(shown) and not shown & asked_about(text)
 
 
 def _as_asked(wish: Wish) -> Wish:
     """A question on a subject that the model doesn't know is not unclear, nor a request."""
     is_clear = wish.text.endswith("?") and not POINTS_ELSEWHERE.search(wish.text)
-    if wish.kind == UNCLEAR and is_clear and not SAYS_LITTLE.fullmatch(wish.text):
+    if wish.kind == UNCLEAR and is_clear:
         return Wish(wish.text, QUESTION)
     if wish.kind == REQUEST and wish.tool == NO_TOOL and WANTS_TO_KNOW.search(wish.text):
         return Wish(wish.text, QUESTION)
+    return wish
+
+
+def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
+    """Told that something doesn't work, the model asks why, though the sender asked nothing."""
+    reports = [tool for tool in tools if tool_kinds.for_the_gist(tool) and tool_kinds.acts(tool)]
+    asks_why = wish.kind == QUESTION and wish.tool == NO_TOOL and wish.text.startswith("Why")
+    if asks_why and reports and not ENQUIRES.search(message):
+        return Wish(message, PROBLEM, reports[0]["name"])
     return wish
 
 

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Generator
 
-from shared.llm.embedded import answers, conditions, quoting, reply_prompts, tool_kinds, wishes
+from shared.llm.embedded import (
+    answers,
+    conditions,
+    coverage,
+    quoting,
+    reply_prompts,
+    tool_kinds,
+    wishes,
+)
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.progress import Done, is_a_refusal
@@ -17,14 +25,13 @@ SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
-OF_THE_RESULT = re.compile(r"(?i)\bthe (result|answer|sum|total)\b")
 YOU = re.compile(r"(?i)\byour?\b")
 QUEUED = re.compile(r"(?i)queued\b")
 PROSE = re.compile(r"\w[^\n{}]{0,200}\.")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
 
 NOT_MET = "Not done, since the condition is not met: {}"
-LEFT_ALONE = "{} So I have left it as it is."
+LEFT_ALONE = "The account is {}, so I have left it as it is."
 HELD = "Nothing was done yet, as they asked. It can be done when they say so."
 
 
@@ -38,6 +45,8 @@ class Reply:
         ]
         self.deeds = [done.result for done in self.calls if done not in self.searched]
         self.is_alone = len(self.calls) == 1
+        if self.deeds and len(wished) == 1 and wished[0].doubted:
+            self.searched = []  # The tool was used only because the search had no answer.
         if len(self.searched) == len(self.calls) == 2 and len(wished) == 1:
             # The first search found no answer, so only what the second adds is worth reading.
             first, second = self.searched
@@ -66,9 +75,8 @@ class Reply:
         progress = self.step.progress
         if not any(conditions.is_in_their_record(w.condition, progress) for w in self.wished):
             return ""
-        lines = "\n".join(self.about_them).splitlines()
-        standing = " ".join(filter(conditions.STANDING.search, lines))
-        return LEFT_ALONE.format(standing) if standing and self.left_undone else ""
+        standing = conditions.STANDING.search("\n".join(self.about_them))
+        return LEFT_ALONE.format(standing[0]) if standing and self.left_undone else ""
 
     def talk(self) -> Generator[str, None, str]:
         """The reply when no tool was used."""
@@ -107,9 +115,13 @@ class Reply:
 
     def answer(self, search: Done) -> str:
         asked, found = _query_of(search), self.found_in(search)
-        if not found and self.deeds and OF_THE_RESULT.search(asked):
+        if not found and self.is_answered_by_a_tool(asked):
             return ""  # That was for the report to answer.
         return found or (answers.DONT_KNOW if self.is_alone else DONT_KNOW_PART.format(asked))
+
+    def is_answered_by_a_tool(self, asked: str) -> bool:
+        results = "\n".join(self.deeds)
+        return coverage.judge(self.step.ask, results, asked).chance >= coverage.LIKELY
 
     def found_in(self, search: Done) -> str:
         """The answer that this search gave, if any."""

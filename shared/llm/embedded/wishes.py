@@ -42,29 +42,17 @@ ASKS_HOW_IT_STANDS = re.compile(r"(?i)((is|are|was|has|have) (my|our)|am I)\b[^.
 NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
-# A problem or request in these words alone doesn't say what it is about.
-SAYS_LITTLE = re.compile(
-    r"(?i)(?:\b(?:i|i'm|i've|we|me|my|it|it's|its|this|that|there|there's|the|an?|is|are|am|has"
-    r"|have|having|got|do|does|doesn't|don't|isn't|won't|can't|can|you|not|no|with|some|again"
-    r"|still|just|keeps|please|pls|need|help|fix|something|nothing|anything|stuff|things?|works?"
-    r"|working|worked|stopped|wrong|went|gone|broken?|problems?|issues?|trouble|errors?|right"
-    r"|anymore|properly|seems|weird|off|to|be|at|all|getting|get|now|today|hi|hello|hey|thanks"
-    r"|about|from|before|earlier|other|one|change|same|account|could|would|take|care|of|when"
-    r"|moment|doing|happening|happened|sort|out|look|into|send|check|for|so|and|on|up|quick"
-    r"|question|urgent|asap|sorry|excuse|where's|sec|minute|did|quite|very|really"
-    r"|ugh|argh|hmm|um|ok|well|looks|seem|acting|odd|strange|funny|like|bit|kinda|numbers?"
-    r"|happens|going|yet|wont|cant|doesnt|isnt|dont|im|too|here|guys|lol)\b|\W)*"
-)
 # Telling us not to. The model often lists the very thing as a request, and this beside it.
 DO_NOT = re.compile(
     rf"(?i)(?:(?:^|[,.;:!?(-]|\b(?:but|please|pls|so|and|just))\s*(?:don'?t|do not)(?: \w+ly)? "
-    rf"(?:do|act on|{tool_kinds.ACTION_VERBS})"
+    rf"(?:do|act on|start|report|{tool_kinds.ACTION_VERBS})"
     r"|\b(?:no need (?:for|to)|hold off|(?:don'?t|do not) (?:want|need)))"
     r"\b([^,.;!?\n]{0,60})"
 )
 OF_ANYTHING = re.compile(
     r"(?i)\W*((on )?(it|that|one|(\w+ing )?anything)\b|(just )?yet|for now|until|$)"
 )
+REPORTING = {"log", "raise", "report", "escalate", "case", "ticket", "duplicate"}
 LONG_MESSAGE = 200  # Past this many characters, its wishes serve better than a message itself.
 
 
@@ -73,6 +61,7 @@ class Wish(NamedTuple):
     kind: str
     tool: str = NO_TOOL
     condition: str = ""
+    doubted: str = ""  # A tool that the model chose, to be tried only if a search finds no answer.
 
 
 def examples(tools: list[Json]) -> list[Turn]:
@@ -122,7 +111,7 @@ def _one_of(tools: Iterable[Json]) -> str:
     return " | ".join(map(json.dumps, [*(tool["name"] for tool in tools), NO_TOOL]))
 
 
-def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
+def listed(answer: str, message: str) -> list[Wish]:
     lines = [Wish(**line.groupdict(NO_TOOL)) for line in LINE.finditer(answer)]
     lines = [line._replace(kind=THANKS) if line.kind == AUTOMATIC else line for line in lines]
     found = list(dict.fromkeys(map(_with_its_condition, lines)))
@@ -132,8 +121,6 @@ def listed(answer: str, message: str, earlier: list[Turn]) -> list[Wish]:
         return [Wish(wish.text if wish.text.endswith("?") else unsigned, QUESTION, wish.tool)]
     if len(found) > 1:
         found = [wish for wish in found if not _is_invented(wish, their_own_words(message))]
-    if not earlier and SAYS_LITTLE.fullmatch(unsigned[:200]):
-        return [wish if wish.kind == THANKS else Wish(wish.text, UNCLEAR) for wish in found]
     return found
 
 
@@ -164,7 +151,7 @@ def _with_its_condition(wish: Wish) -> Wish:
         return Wish(wish.text, WAIT)
     if POLITE.match(parts["condition"]):
         return Wish(parts["text"], REQUEST, wish.tool)
-    if SUPPOSED.match(parts["condition"]):
+    if SUPPOSED.match(parts["condition"]) or ONLY_A_QUESTION.fullmatch(parts["text"]):
         return Wish(wish.text, QUESTION)
     return Wish(parts["text"], CONDITIONAL, wish.tool, parts["condition"])
 
@@ -182,6 +169,7 @@ def holds_back(message: str, tool: Json) -> bool:
     """Whether the message says not to use this tool, by name or with "don't do it yet"."""
     name = tool_kinds.words_of_its_name(tool)
     telling = {name[-1], *name[:1]} - {"get", "create", "send", "make", "do", "open"}
+    telling |= REPORTING if tool_kinds.for_the_gist(tool) and tool_kinds.acts(tool) else set()
     for match in DO_NOT.finditer(their_own_words(message).replace("\u2019", "'")):
         said = set(re.findall(r"\w+", match[0].lower()))
         if said & telling or (tool_kinds.acts(tool) and OF_ANYTHING.match(match[1])):

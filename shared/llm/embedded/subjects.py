@@ -1,0 +1,67 @@
+"""Whether a short message says what it is about.
+
+Asked to list what "it happened again" wants, the small model makes up a fault and reports it. It
+does far better when naming the subject is its only task.
+"""
+
+from shared.base.words import stems
+from shared.llm.embedded import tool_kinds
+from shared.llm.embedded.emails import offer_agreed_to, without_signature
+from shared.llm.embedded.prompts import Prompt, Turn, worked
+from shared.llm.embedded.tool_format import inert
+from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
+from shared.llm.wire import Json
+
+TASK = (
+    "Name the particular thing that each message is about. If staff would have to write back to "
+    "ask what is meant, say unknown."
+)
+EXAMPLES = [
+    ("scanner dead", "the scanner"),
+    ("Still the same as last week, very annoying.", "unknown"),
+    ("Is there a cafe?", "a cafe"),
+    ("We have run into a difficulty and would welcome your advice.", "unknown"),
+    ("MANAGER. NOW.", "speaking to a person"),
+    ("It says E77 again", "the code E77"),
+    ("I pressed it twice and it just sits there", "unknown"),
+    ("Is my membership frozen?", "their membership's status"),
+    ("I have a query regarding my membership.", "unknown"),
+    ("the whole site is realy slow", "the site's speed"),
+    ("The total looks different from what I thought", "unknown"),
+    ("It won't let me in", "signing in"),
+    ("heard anything yet?", "unknown"),
+    ("fees", "the fees"),
+    ("Kindly deal with the attached by Friday.\nAnn Roy\nHistory Department", "unknown"),
+    ("Enough of this, put me through to somebody", "speaking to a person"),
+    ("my son gets that error too", "unknown"),
+    ("Your staff were rude and I want to complain.", "a complaint about staff"),
+    ("It vanished overnight, and so did the other one", "unknown"),
+    ("renew buton is greyed out", "the renew button"),
+]
+LONGEST = 120  # Characters. A longer message nearly always has a subject.
+# The chance of "unknown" from which the sender is asked. A needless search does the least harm.
+UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
+
+
+def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
+    """A report or a search can be made of anything. Any other tool shows what the subject is."""
+    said = without_signature(message)
+    particular = {tool["name"] for tool in tools if not tool_kinds.for_the_gist(tool)}
+    if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
+        return False
+    [wish] = found
+    is_a_full_question = wish.kind == QUESTION and "?" in said and len(stems(said)) > 2
+    return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question
+
+
+def question(message: str) -> Prompt:
+    turn = ("user", f"Message: {inert(without_signature(message))}")
+    return Prompt([turn], examples(), "About:", weigh=[" unknown"])
+
+
+def is_unsaid(answer: str, wish: Wish) -> bool:
+    return float(answer) >= UNSAID[wish.kind]
+
+
+def examples() -> list[Turn]:
+    return worked(TASK, [(f"Message: {said}", f"About: {about}") for said, about in EXAMPLES])
