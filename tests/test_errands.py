@@ -257,12 +257,12 @@ def test_a_fault_that_is_only_stated_is_reported(fake_engine, message, name):
     assert called == name
 
 
-@pytest.mark.parametrize("whose", ["his", "my"])
+@pytest.mark.parametrize("whose", ["his", "my", "her the"])
 def test_the_senders_account_does_not_stand_in_for_anothers(fake_engine, whose):
-    fake_engine(f"orders: Send {whose} bill. -> get_bill", *[fills(username="kim")] * 2)
+    fake_engine("orders: Send his bill. -> get_bill", *[fills(username="kim")] * 2)
     bill = tool("get_bill", "username", username={"type": "string"})
     answer = ask(SHOPKEEPER, user(f"From: kim\n\nSend {whose} bill."), tools=[bill])
-    assert calls(answer) == ([("get_bill", {"username": "kim"})] if whose == "my" else [])
+    assert calls(answer) == ([] if whose == "his" else [("get_bill", {"username": "kim"})])
 
 
 def test_a_doubted_tool_gets_its_turn_when_the_search_has_no_answer(fake_engine):

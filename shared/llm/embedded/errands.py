@@ -40,7 +40,7 @@ ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooke
 FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
 ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
-ANOTHERS = re.compile(r"(?i)\b(his|her) (\w+ )?(account|password|link|invoice|bill)\b")
+ANOTHERS = re.compile(r"(?i)\b(his|her) (reset |latest |last )?(account|password|link|invoice|bill)\b")
 QUOTED = 300  # The characters of a message or a result that a call may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
@@ -232,7 +232,9 @@ class Step(tool_calling.Step):
         sender = arguments.NAMED.search("\n".join([*self.progress.about_them, self.given]))
         is_the_senders = bool(sender and draft.values.get("username") == sender[1])
         is_a_report = not {"issue", "problem"}.isdisjoint(draft.values)  # The sender makes that.
-        return is_the_senders and not is_a_report and bool(ANOTHERS.search(wish.text))
+        # The model may itself speak of the sender as "her", so the message must say it too.
+        is_anothers = all(map(ANOTHERS.search, [wish.text, their_own_words(self.progress.request)]))
+        return is_the_senders and is_anothers and not is_a_report
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""
