@@ -108,6 +108,14 @@ def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine
     assert reply == "Gold members may stay late. You are on the Silver plan, so no."
 
 
+def test_several_questions_with_no_answer_get_one_dont_know(fake_engine):
+    fake_engine("asks: Stairs? -> none\nasks: A lift? -> none")
+    stairs, lift = (after("search_help", "Nothing found.", query=q) for q in ("Stairs?", "A lift?"))
+    lift[0]["tool_calls"][0]["id"] = lift[1]["tool_call_id"] = "second"
+    answer = ask(SHOPKEEPER, user("Stairs? Lift?"), *stairs, *lift, tools=[SEARCH])
+    assert answer.message.content == DONT_KNOW
+
+
 def test_each_question_is_judged_by_itself(fake_engine):
     listed = f"asks: {WHEN} -> none\nasks: Is there a lift? -> none"
     fake_engine(listed, *judged("We open at 9"), "We open at 9.")
@@ -124,6 +132,7 @@ def test_each_question_is_judged_by_itself(fake_engine):
         ("I've cancelled A-1.", True),
         ("I've cancelled A-1, and told the courier.", False),
         ("I can't do that. A-1 is cancelled.", False),
+        ("I'll cancel A-1 soon.", False),
     ],
 )
 def test_a_report_confirms_only_what_the_result_says(fake_engine, draft, is_sent):

@@ -40,7 +40,9 @@ ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooke
 FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
 ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
-ANOTHERS = re.compile(r"(?i)\b(his|her) (reset |latest |last )?(account|password|link|invoice|bill)\b")
+ANOTHERS = re.compile(
+    r"(?i)\b(his|her) (reset |latest |last )?(account|password|link|invoice|bill)\b"
+)
 QUOTED = 300  # The characters of a message or a result that a call may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 

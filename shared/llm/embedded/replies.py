@@ -23,7 +23,8 @@ DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
 ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
-DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
+# A denial or a promise, which a report may have only if a result does.
+NOT_A_DEED = re.compile(r"(?i)\b(can't|cannot|unable|couldn't|(I|we)('ll| will))\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 YOU = re.compile(r"(?i)\byour?\b")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -64,6 +65,8 @@ class Reply:
             yield text
         elif not self.calls:
             text = yield from self.talk()
+        elif not self.deeds and not any(map(self.found_in, self.searched)):
+            yield (text := answers.DONT_KNOW)
         else:
             parts = [self.report()] if self.deeds else []
             text = " ".join(filter(None, [*parts, *map(self.answer, self.searched)]))
@@ -103,8 +106,9 @@ class Reply:
         text = begun + finished(self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
         evidence = " ".join([*results, *used])
-        denies = DENIAL.search(text) and not DENIAL.search(" ".join(results + self.left_undone))
-        strays = denies or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
+        facts = " ".join(results + self.left_undone)
+        adds = NOT_A_DEED.search(text) and not NOT_A_DEED.search(facts)
+        strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
         return their_words if their_words and strays and not begun else text
 
     def mistakes_who_asked(self, text: str) -> bool:
@@ -117,7 +121,7 @@ class Reply:
         asked, found = _query_of(search), self.found_in(search)
         if not found and self.is_answered_by_a_tool(asked):
             return ""  # That was for the report to answer.
-        return found or (answers.DONT_KNOW if self.is_alone else DONT_KNOW_PART.format(asked))
+        return found or DONT_KNOW_PART.format(asked)
 
     def is_answered_by_a_tool(self, asked: str) -> bool:
         results = "\n".join(self.deeds)
