@@ -48,6 +48,15 @@ def test_only_the_courses_own_tools_get_its_examples():
     assert not re.search("(?i)password|invoice|ticket", theirs)
 
 
+def test_tools_that_need_only_a_user_get_no_plan(fake_engine):
+    plan = planned('search_help(query="hours")', "read_article(article_id=a)")
+    engine = fake_engine("asks: When do you open? -> none", plan)
+    tools = [SEARCH, tool("read_article", "article_id"), tool("get_bill", "username")]
+    answer = ask(SHOPKEEPER, user("When do you open?"), tools=tools)
+    assert calls(answer) == [("search_help", {"query": "When do you open?"})]
+    assert engine.script == [plan]
+
+
 def test_no_example_is_a_scored_case_in_other_words():
     scored = [turn for case in cases.read(cases.BUNDLED_CASES) for turn in case.turns]
     reminders = wish_examples.reminders([schema["function"] for schema in SCHEMAS])

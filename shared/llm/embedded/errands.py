@@ -128,6 +128,8 @@ class Step(tool_calling.Step):
         strangers = names(tool_kinds.doers(self.tools)) - shown
         if shown <= names(self.tools) and not any(wish.tool in strangers for wish in doing):
             return []
+        if all(map(tool_kinds.needs_only_a_user, tool_kinds.doers(self.tools))):
+            return []  # No result could feed any of them, and a plan would use them all.
         barred = set(self.held) - {wish.tool for wish in self.wanted(CONDITIONAL)}
         tools = [tool for tool in self.tools if tool in self.harmless or self.may_be_meant(tool)]
         return [tool for tool in tools if doing and tool["name"] not in barred]

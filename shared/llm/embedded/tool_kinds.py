@@ -64,6 +64,10 @@ def for_the_gist(tool: Json) -> str:
     )
 
 
+def needs_only_a_user(tool: Json) -> bool:
+    return set(needs(tool)) - {for_the_gist(tool)} == {"username"}
+
+
 def names(tools: list[Json]) -> set[str]:
     return {tool["name"] for tool in tools}
 
