@@ -79,7 +79,7 @@ class Drafting:
 
     def recall(self, prompt: Prompt, limit: int = 300) -> str:
         """For a step that every request of one turn needs. Only the first should wait for it."""
-        fields = (tuple(field) if isinstance(field, list) else field for field in prompt)
+        fields: list[Any] = [tuple(each) if isinstance(each, list) else each for each in prompt]
         self.steps.append(_remembered(self.engine, limit, *fields))
         return self.steps[-1].text
 
