@@ -11,7 +11,16 @@ from standins.requests import SHOP, after, ask, calls, tool
 from ladder.scoring import cases
 from shared.kb.embedder import embed
 from shared.llm import system, user
-from shared.llm.embedded import adapter, conditions, misreadings, subjects, wish_examples, wishes
+from shared.llm.embedded import (
+    adapter,
+    conditions,
+    misreadings,
+    remarks,
+    subjects,
+    third_parties,
+    wish_examples,
+    wishes,
+)
 from shared.llm.embedded.progress import progress_in
 from shared.llm.embedded.replies import LEFT_ALONE
 from stages.s03_tool_schemas import SCHEMAS
@@ -57,11 +66,49 @@ def test_tools_that_need_only_a_user_get_no_plan(fake_engine):
     assert engine.script == [plan]
 
 
+@pytest.mark.parametrize(
+    ("found", "script", "made"),
+    [
+        ("[hours] Hours: We open at 9.", [*COVERED, "At 9."], []),
+        ('[{"id": "h-1"}]', [fills(article_id="h-1")], [("read_article", {"article_id": "h-1"})]),
+    ],
+)
+def test_an_article_is_read_only_if_the_search_just_lists_it(fake_engine, found, script, made):
+    asked = "When do you open?"
+    engine = fake_engine(f"asks: {asked} -> none", *script)
+    messages = [SHOPKEEPER, user(asked), *after("search_help", found, query=asked)]
+    answer = ask(*messages, tools=[*SHOP, SEARCH, tool("read_article", "article_id")])
+    assert calls(answer) == made and not engine.script
+
+
+@pytest.mark.parametrize(
+    ("message", "chance", "made"),
+    [
+        ("The till is slow.", 0.7, ["open_case"]),
+        ("The till will be slow while we count it.", 0.9, []),
+        ("The till is slow. Where is the other?", 0.9, ["search_help"]),
+    ],
+)
+def test_a_problem_that_needs_nobody_is_not_reported(fake_engine, message, chance, made):
+    engine = fake_engine("reports: The till is slow. -> open_case", " as it is.")
+    engine.chances_of_none["Job:"] = chance
+    answer = ask(SHOPKEEPER, user(message), tools=[REPORT, SEARCH])
+    assert [name for name, _ in calls(answer)] == made
+
+
+def test_to_be_told_a_result_takes_no_action():
+    listed = "asks: Is A-1 late? -> none\nconditional: If it is late, tell me. -> open_case"
+    message, tools = "Is A-1 late? If so, tell me.", [REPORT["function"]]
+    found = misreadings.put_right(wishes.listed(listed, message), message, tools)
+    assert [wish.kind for wish in found] == [wishes.QUESTION]
+
+
 def test_no_example_is_a_scored_case_in_other_words():
     scored = [turn for case in cases.read(cases.BUNDLED_CASES) for turn in case.turns]
     reminders = wish_examples.reminders([schema["function"] for schema in SCHEMAS])
     examples = [message for message, _ in [*wish_examples.of_the_course(), *reminders]]
-    examples += [message for message, _ in subjects.EXAMPLES]
+    for naming in (subjects.SUBJECT, remarks.JOB, third_parties.WHOSE):
+        examples += [message for message, _ in naming.named]
     likeness = embed(examples) @ embed(scored).T
     assert [examples[n] for n in (likeness.max(axis=1) > 0.75).nonzero()[0]] == []
 
@@ -251,7 +298,7 @@ def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
 def test_a_short_message_with_no_subject_gets_a_question(
     fake_engine, message, line, chance, is_asked
 ):
-    fake_engine(line, " what you mean?").chance_of_no_subject = chance
+    fake_engine(line, " what you mean?").chances_of_none["About:"] = chance
     answer = ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT])
     assert answer.message.content == ("Could you tell me what you mean?" if is_asked else None)
     assert bool(calls(answer)) != is_asked

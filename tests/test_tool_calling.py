@@ -8,7 +8,7 @@ import groq as sdk
 import jsonschema
 import pytest
 from conftest import ladder
-from standins.engine import BEGINS_A_CALL, ENDS, fills, judged, writes
+from standins.engine import BEGINS_A_CALL, ENDS, UNKNOWN, fills, judged, writes
 from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
@@ -241,7 +241,7 @@ def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text
         )
         return engine.prompts[-1].schema["properties"][name]
 
-    assert first_field("in_articles", *judged("We open at 9", 0.01)) == {"const": False}
+    assert first_field("in_articles", UNKNOWN) == {"const": False}
     assert first_field("answerable", *judged("We open at 9")) == {"const": True}
     assert first_field("unanswerable") == first_field("urgent") == {"type": "boolean"}
 

@@ -8,6 +8,7 @@ from shared.llm.embedded.prompts import Text
 from shared.llm.embedded.tool_format import CALL
 
 BEGINS_A_CALL, ENDS = CALL, ""
+UNKNOWN = "0.990"
 
 
 def writes(name, **arguments):
@@ -24,22 +25,23 @@ def planned(*lines):
     return "".join(f"{'abcde'[n]} = {line}\n" for n, line in enumerate(lines)) + "return"
 
 
-def judged(quote, chance=0.99):
-    """The two steps that say whether a text answers a question."""
-    return [f" it. Closest: {quote}\nTells: it (", str(chance)]
+def judged(quote):
+    """The two steps that find a text's answer to a question. With none, there is only UNKNOWN."""
+    return ["0.010", f" {quote}"]
 
 
 class FakeEngine:
     """Each prompt gets the next text. One that is a function is called for its pieces.
 
-    A script need not give a plan. It is then taken that no call waits for another.
+    A script need not give a plan. It is then taken that no call waits for another. Nor need it
+    answer the one-token questions about a message, whose answers are in `chances_of_none`.
     """
 
     name, calls_tools = "fake", False
-    chance_of_no_subject = 0.0
 
     def __init__(self, *script):
         self.script, self.prompts = list(script), []
+        self.chances_of_none = {"About:": 0.0, "Job:": 0.0, "Whose:": 1.0}
 
     def size(self, text):
         return len(text) // 4
@@ -50,8 +52,8 @@ class FakeEngine:
     def write(self, prompt, limit, **sampling):
         if prompt.grammar.startswith("root ::= line-a") and not self.has_a_plan():
             return Text("", planned(), 0, 0, "eos")
-        if prompt.begun == "About:":
-            return Text("", str(self.chance_of_no_subject), 0, 0, "limit")
+        if prompt.begun in self.chances_of_none:
+            return Text("", str(self.chances_of_none[prompt.begun]), 0, 0, "limit")
         self.prompts.append(prompt)
         step = self.script.pop(0)
         text, ending = "", "eos"

@@ -1,117 +1,127 @@
-"""Whether a text answers a question. Asked outright, the small model always says that it does.
+"""Whether a text answers a question. Asked outright, the small model says that it does.
 
-It does better when it first quotes the text and says what the quote tells, after worked examples.
+It does far better when it must copy the answer or say "unknown", after worked examples. Its chance
+of saying "unknown" is read first, so a text with no answer costs one token.
 """
 
+import json
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from itertools import takewhile
 
+from shared.llm.embedded import quoting
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
-from shared.llm.embedded.quoting import likest, sentences_behind
 
 TASK = (
-    "Say what the question wants, copy the closest words of the text, and say what those words "
-    "tell. It is answered only if they settle the very thing wanted. A no is an answer too."
+    "Copy the sentence of the text that answers the question, in whatever words it is asked. A no "
+    "is an answer too. If the text is about something else, or leaves out what is wanted, say "
+    "unknown."
 )
-# Each is a text, a question, what it wants, the closest words, and what they tell.
+UNKNOWN = "unknown"
+# Each is a text, a question, and the answer.
 EXAMPLES = [
     (
         "Bicycles go in the yard. There is no charge for parking.",
         "Does it cost anything to leave my car?",
-        "the cost of parking",
-        "There is no charge for parking",
-        "the cost of parking (answered)",
+        "There is no charge for parking.",
     ),
-    (
-        "You may borrow up to 6 books.",
-        "What is the most pages that I can photocopy?",
-        "the limit on photocopies",
-        "borrow up to 6 books",
-        "the limit on loans, not photocopies (missing)",
-    ),
+    ("You may borrow up to 6 books.", "What is the most pages that I can photocopy?", UNKNOWN),
     (
         "We lend books and maps. We don't lend films.",
-        "Can I borrow a DVD?",
-        "whether films are lent",
-        "We don't lend films",
-        "that films are not lent (answered)",
+        "can i take a DVD home",
+        "We don't lend films.",
     ),
-    (
-        "Place a hold from the Catalogue page.",
-        "How do I cancel a hold?",
-        "how to cancel a hold",
-        "Place a hold from the Catalogue page",
-        "how to place one, not cancel it (missing)",
-    ),
+    ("Place a hold from the Catalogue page.", "How do I cancel a hold?", UNKNOWN),
+    ("Fines are paid at the desk, in cash or in tokens.", "Which firm collects the cash?", UNKNOWN),
     (
         "Mislaid cards are replaced at the desk.",
-        "How do I get a new pass?",
-        "how to get a new card",
-        "replaced at the desk",
-        "how to get a new card (answered)",
+        "My dog chewed up my pass. Where do I get another?",
+        "Mislaid cards are replaced at the desk.",
     ),
     (
         "Reading groups must have at least 4 people.",
-        "How big may a reading group be?",
-        "the largest group",
-        "at least 4 people",
-        "the smallest group, not the largest (missing)",
+        "What is the maximum size of a reading group?",
+        UNKNOWN,
     ),
     (
+        "Rooms are for members aged 16 or over. Book one at the desk.",
+        "Could my son of 12 have one for his homework?",
         "Rooms are for members aged 16 or over.",
-        "Could my son of 12 book one?",
-        "the age for rooms",
-        "aged 16 or over",
-        "the age for rooms (answered)",
+    ),
+    (
+        "A child may take out ten items at once. Toys stay here.",
+        "How many comics is my daughter allowed?",
+        "A child may take out ten items at once.",
     ),
     (
         "The gate opens with your card. Keep the spare key safe.",
         "Can I open the gate with my fingerprint?",
-        "whether fingerprints work",
-        "The gate opens with your card",
-        "that cards work, not fingerprints (missing)",
+        UNKNOWN,
+    ),
+    ("A hold is kept for 5 days.", "How long is lost property kept?", UNKNOWN),
+    (
+        "Printing is 10 cents a page. Scanning is free.",
+        "What would my thesis of 80 pages come to?",
+        "Printing is 10 cents a page.",
+    ),
+    (
+        "The lift stops if its door is held. Press the bell for help.",
+        "How many seconds before the lift stops?",
+        UNKNOWN,
+    ),
+    (
+        "Lockers take a coin. Food and drink are not allowed upstairs.",
+        "Why was I told off for my small coffee on the top floor?",
+        "Food and drink are not allowed upstairs.",
+    ),
+    ("We stock novels, atlases and cookery books.", "Which languages do you stock?", UNKNOWN),
+    (
+        "A shelf takes up to 40 books. Membership is for life.",
+        "Will I be made to join again every year?",
+        "Membership is for life.",
+    ),
+    ("We buy books from local shops.", "Can I sell my own books at your fair?", UNKNOWN),
+    (
+        "Sheet music is lent for a week. Its parts are posted separately.",
+        "Do I get the violin's pages along with the score?",
+        "Its parts are posted separately.",
     ),
 ]
-WANTS = r'root ::= [^(.\n]{3,70} ". Closest: " [^\n]{2,160} "\nTells: " [^(\n]{2,110} " ("'
-TELLS = r'root ::= " " [^(\n]{2,110} " ("'
-# The chances of "answered" from which it is worth showing, more likely than not, and sure.
-POSSIBLE, LIKELY, SURE = 0.25, 0.5, 0.95
+DOUBT = 0.1  # Up to this chance of "unknown", the text has the answer.
+ENOUGH_TO_TELL = 80  # The characters of a sentence that are copied.
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 Ask = Callable[[Prompt, int], Text]
 
 
-class Verdict(NamedTuple):
-    chance: float = 0.0  # That the text answers the question.
-    quote: str = ""  # The text's own sentences that do.
+def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
+    """The text's own sentence that answers a question, if any does.
+
+    The model may miss it in one wording of the question, and see it in another.
+    """
+    sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
+    for question in dict.fromkeys(wordings) if sentences else []:
+        prompt = _prompt(text, question)
+        if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) <= DOUBT:
+            copied = ask(prompt._replace(grammar=_one_of(sentences)), ENOUGH_TO_TELL).text
+            return next((each for each in sentences if each.startswith(copied.strip())), "")
+    return ""
 
 
-def judge(ask: Ask, text: str, question: str) -> Verdict:
-    if NO_RESULTS.fullmatch(text):
-        return Verdict()
-    turns = [("user", f"Text: {text}\nQuestion: {question}")]
-    begun = "Wants:" + ask(Prompt(turns, examples(), "Wants:", grammar=WANTS), 120).text
-    wants, _, rest = begun.partition(" Closest: ")
-    quote = sentences_behind(copied := rest.partition("\n")[0], text)
-    first = _weighed(ask, turns, begun, quote) if quote else Verdict()
-    # The model often copies a scrap, or the first sentence on the subject, and reads no further.
-    judged = quote if 2 * len(copied) > len(quote) else ""
-    if first.chance >= LIKELY or not (other := likest(f"{question} {wants}", text, but=judged)):
-        return first
-    begun = f"{wants} Closest: {other.rstrip('.')}\nTells:"
-    begun += ask(Prompt(turns, examples(), begun, grammar=TELLS), 60).text
-    second = _weighed(ask, turns, begun, other)
-    return Verdict(LIKELY, other) if second.chance >= SURE else first
+def _one_of(sentences: list[str]) -> str:
+    """Left free, the model would make a sentence up."""
+    starts = ["".join(takewhile(str.isprintable, each[:ENOUGH_TO_TELL])) for each in sentences]
+    choices = [json.dumps(f" {start}", ensure_ascii=False) for start in starts]
+    return f"root ::= {' | '.join(choices)}"
 
 
-def _weighed(ask: Ask, turns: list[Turn], begun: str, quote: str) -> Verdict:
-    return Verdict(float(ask(Prompt(turns, examples(), begun, weigh=["answered"]), 1).text), quote)
+def _prompt(text: str, question: str) -> Prompt:
+    return Prompt([("user", f"Text: {text}\nQuestion: {question}")], examples(), "Answer:")
 
 
 def examples() -> list[Turn]:
     asked = [
-        (f"Text: {text}\nQuestion: {question}", f"Wants: {wants}. Closest: {quote}\nTells: {tells}")
-        for text, question, wants, quote, tells in EXAMPLES
+        (f"Text: {text}\nQuestion: {question}", f"Answer: {answer}")
+        for text, question, answer in EXAMPLES
     ]
     return worked(TASK, asked)

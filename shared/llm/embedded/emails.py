@@ -27,7 +27,7 @@ def their_question(message: str) -> str:
     """The last sentence that asks something, with the one before it, on one line."""
     said = " ".join(without_signature(message).split())
     asked, mark, _ = said.rpartition("?")
-    return " ".join(SENTENCE_END.split(asked + mark)[-2:]) or said
+    return (" ".join(SENTENCE_END.split(asked + mark)[-2:]) or said)[-EARLIER_CHARACTERS:]
 
 
 def offer_agreed_to(message: str) -> str:

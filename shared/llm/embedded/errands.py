@@ -5,7 +5,7 @@ one that changes nothing, and thanks none. A condition is judged on the results,
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 
 from shared.base.words import stems
 from shared.llm.embedded import (
@@ -16,9 +16,12 @@ from shared.llm.embedded import (
     misreadings,
     plans,
     relevance,
+    remarks,
     replies,
     reply_prompts,
+    sorting,
     subjects,
+    third_parties,
     tool_calling,
     tool_kinds,
     wish_examples,
@@ -27,11 +30,11 @@ from shared.llm.embedded import (
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import Draft
 from shared.llm.embedded.emails import their_own_words, their_question
+from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.progress import is_a_refusal, progress_in
-from shared.llm.embedded.prompts import Prompt, Turn
-from shared.llm.embedded.tool_format import inert
+from shared.llm.embedded.prompts import Turn
 from shared.llm.embedded.tool_kinds import names
-from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
+from shared.llm.embedded.wishes import CONDITIONAL, PROBLEM, QUESTION, REQUEST, Wish
 from shared.llm.wire import Json
 
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
@@ -49,10 +52,11 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
-    sorting = wishes.examples(tools)
-    tasks = (conditions, coverage, identifiers, plans, relevance, subjects)
-    general = [sorting, *(task.examples() for task in tasks)]
-    briefed = sorting + wishes.briefing(instructions, tools)
+    listing = wishes.examples(tools)
+    tasks = (conditions, coverage, identifiers, plans, relevance)
+    namings = (subjects.SUBJECT, remarks.JOB, third_parties.WHOSE)
+    general = [listing, *(task.examples() for task in tasks), *map(Naming.examples, namings)]
+    briefed = listing + wishes.briefing(instructions, tools)
     return [*general, briefed, reply_prompts.examples() + instructions]
 
 
@@ -69,7 +73,7 @@ def applies(body: Json) -> bool:
 class Step(tool_calling.Step):
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
         request = self.progress.request
-        self.wishes = self.sort(request, self.progress.earlier)
+        self.wishes = sorting.wishes_in(self)
         self.held = [t["name"] for t in self.tools if wishes.holds_back(request, t)]
         self.harmless = [tool for tool in self.tools if not tool_kinds.acts(tool)]
         self.searches = [tool for tool in self.tools if tool_kinds.searches(tool)]
@@ -90,33 +94,27 @@ class Step(tool_calling.Step):
         return (yield from reply.write()), []
 
     def second_try(self, reply: replies.Reply) -> list[Draft]:
-        """After a search with no answer, try the tool that the model first chose for the question.
+        """One more call, when the first round had only searches and they found no answer.
 
-        If it chose none, its wording may lack the very word that would find the answer.
+        It is the tool that the model first chose for a lone question. Failing that, it is a search
+        for the rule on other people's details, or for the sender's own words.
         """
-        is_the_first = len(reply.searched) == len(self.progress.calls) == len(self.wishes) == 1
-        if not is_the_first or self.progress.earlier or reply.found_in(reply.searched[0]):
+        calls, request = self.progress.calls, self.progress.request
+        is_the_first = calls and reply.searched == calls == self.progress.last_round
+        if not is_the_first or any(map(reply.found_in, calls)):
             return []
-        if (wish := self.wishes[0]).doubted:
+        is_alone = len(calls) == len(self.wishes) == 1
+        if is_alone and (wish := self.wishes[0]).doubted:
             return self.call_for(wish._replace(tool=wish.doubted), [])
-        said = their_question(self.progress.request)[-QUOTED:]
-        if stems(said) <= stems(str(reply.searched[0].values)):
-            return []
-        return self.checked(self.draft_of(self.searches[0], gist=said), [])
+        if third_parties.WHOSE.chance_of_none(self) < third_parties.SOMEBODYS:
+            return self.search_for(third_parties.THE_RULE)
+        before = [text for role, text in self.progress.earlier if role == "user"]
+        said = " ".join(map(their_question, [*before, request]))
+        adds_words = stems(said) - stems(str(calls[0].values))
+        return self.search_for(said) if is_alone and adds_words else []
 
-    def sort(self, message: str, earlier: list[Turn]) -> list[Wish]:
-        examples = wishes.examples(self.tools)
-        briefing = wishes.briefing(reply_prompts.instructions_in(self.body["messages"]), self.tools)
-        turns = (*examples, *briefing, wishes.to_sort(inert(message), earlier))
-        constant = len(examples) + len(briefing) * bool(self.constant)
-        prompt = Prompt(turns[constant:], turns[:constant], grammar=wishes.grammar(self.tools))
-        answer = self.recall(prompt._replace(leanings=wishes.leanings(message)))
-        found = wishes.listed(answer, message)
-        if not earlier and subjects.is_in_doubt(message, found, self.tools):
-            chance = self.recall(subjects.question(message), limit=1)
-            if subjects.is_unsaid(chance, found[0]):
-                return [Wish(their_own_words(message), UNCLEAR)]
-        return misreadings.put_right(found, message, self.tools)
+    def search_for(self, query: str, beside: Sequence[Draft] = ()) -> list[Draft]:
+        return self.checked(self.draft_of(self.searches[0], gist=query), list(beside))
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -132,6 +130,7 @@ class Step(tool_calling.Step):
             return []  # No result could feed any of them, and a plan would use them all.
         barred = set(self.held) - {wish.tool for wish in self.wanted(CONDITIONAL)}
         tools = [tool for tool in self.tools if tool in self.harmless or self.may_be_meant(tool)]
+        barred |= names(list(filter(tool_kinds.reads_on, tools)))  # The search may be enough.
         return [tool for tool in tools if doing and tool["name"] not in barred]
 
     def may_be_meant(self, action: Json) -> bool:
@@ -144,7 +143,7 @@ class Step(tool_calling.Step):
 
     def calls(self, chain: Chain) -> list[Draft]:
         if not chain.links:
-            return self.first_calls() or self.later_calls()
+            return self.first_calls() or self.later_calls() or self.reading_on()
         for link in chain.pending():
             waiting = self.conditions_on(link.tool)
             if waiting and not self.progress.news:
@@ -191,6 +190,15 @@ class Step(tool_calling.Step):
                 return drafts
         return []
 
+    def reading_on(self) -> list[Draft]:
+        """After a search that only lists what it found, the best of that is read."""
+        readers = list(filter(tool_kinds.reads_on, self.tools))
+        found = [done for done in self.progress.last_round if done.name in names(self.searches)]
+        if not (readers and any(replies.DATA.match(done.result) for done in found)):
+            return []
+        self.note = ""
+        return self.checked(self.draft_of(readers[0]), [])
+
     def look_up_for(self, wish: Wish) -> list[Draft]:
         """The call that a condition needs, when the message itself asks for none."""
         self.note = FOCUS.format(f"Find out whether {wish.condition}.")
@@ -200,8 +208,7 @@ class Step(tool_calling.Step):
             for name in names(tools)
         )
         if is_general and self.searches:
-            query = f"Is it true that {wish.condition}?"
-            return self.checked(self.draft_of(self.searches[0], gist=query), [])
+            return self.search_for(f"Is it true that {wish.condition}?")
         return self.checked(self.draft(tools), []) if tools else []
 
     def call_for(self, wish: Wish, beside: list[Draft]) -> list[Draft]:
@@ -223,7 +230,7 @@ class Step(tool_calling.Step):
         if draft.made_up and self.progress.about_them and FOR_THEMSELVES.fullmatch(wish.text):
             self.note = ABOUT_THEM.format(wish.text, " ".join(self.progress.about_them))
             draft = self.draft_of(tool, gist=self.gist_of(wish))
-        if self.is_for_the_wrong_person(draft, wish):
+        if self.is_for_the_wrong_person(draft, wish) and not tool_kinds.reports(tool):
             draft = draft._replace(made_up=["username"])
         drafts = self.checked(draft, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
@@ -235,10 +242,9 @@ class Step(tool_calling.Step):
         """Asked about "his account", with no name, the model acts on the sender's."""
         sender = arguments.NAMED.search("\n".join([*self.progress.about_them, self.given]))
         is_the_senders = bool(sender and draft.values.get("username") == sender[1])
-        is_a_report = not {"issue", "problem"}.isdisjoint(draft.values)  # The sender makes that.
         # The model may itself speak of the sender as "her", so the message must say it too.
         is_anothers = all(map(ANOTHERS.search, [wish.text, their_own_words(self.progress.request)]))
-        return is_the_senders and is_anothers and not is_a_report
+        return is_the_senders and is_anothers
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""
@@ -254,7 +260,7 @@ class Step(tool_calling.Step):
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""
         if self.searches:
-            return self.checked(self.draft_of(self.searches[0], gist=wish.text), beside)
+            return self.search_for(wish.text, beside)
         tools = [tool for tool in tools if tool["name"] not in self.held]
         are_strange = wish_examples.for_tools(self.tools) is wish_examples.LIBRARY
         if tools and are_strange and self.chance_of_a_call() >= ENOUGH_FOR_A_CALL:

@@ -27,8 +27,9 @@ ASKS_THE_WAY = re.compile(
 )
 WANTS_TO_KNOW = re.compile(r"(?i)^(tell me|explain|how|what|when|where|which)\b")
 ASKS_TO_BE_TOLD = re.compile(
-    r"(?i)(tell me (how|what|where|which|who)|remind me (how|which|who))\b"
+    r"(?i)(tell me (how|what|where|which|who)|remind me (how|where|which|who))\b"
 )
+TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
@@ -43,9 +44,15 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(_as_told(found[0], own_words, tools), own_words)]
+    found = [wish for wish in found if not _only_asks_to_be_told(wish)] or found
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
+
+
+def _only_asks_to_be_told(wish: Wish) -> bool:
+    """The look-up's answer meets "if it is late, tell me", with no action."""
+    return wish.kind == CONDITIONAL and bool(TELL_ME.fullmatch(wish.text))
 
 
 def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
@@ -80,7 +87,7 @@ def _as_asked(wish: Wish) -> Wish:
 
 def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
     """Told that something doesn't work, the model asks why, though the sender asked nothing."""
-    reports = [tool for tool in tools if tool_kinds.for_the_gist(tool) and tool_kinds.acts(tool)]
+    reports = list(filter(tool_kinds.reports, tools))
     asks_why = wish.kind == QUESTION and wish.tool == NO_TOOL and wish.text.startswith("Why")
     if asks_why and reports and not ENQUIRES.search(message):
         return Wish(message, PROBLEM, reports[0]["name"])

@@ -59,22 +59,16 @@ def settled(step: Drafting, shape: Json) -> Json:
     fields = {name: _bounded(field) for name, field in shape["properties"].items()}
     prose = [name for name in THE_ANSWER_ITSELF if _is_free_text(fields.get(name, {}))]
     if not prose:
-        is_answered = coverage.judge(step.ask, text, question).chance >= coverage.LIKELY
+        is_answered = bool(coverage.answer_in(step.ask, text, [question]))
         return shape | {"properties": fields | {flag: {"const": is_answered}}}
     notes, _, last = text.rpartition("\n")
     is_their_record = notes.startswith("[") and A_PLAN.search(last) and not last.startswith("[")
     text, about_them = (notes, [last]) if is_their_record else (text, [])
-    reply = answer(step, question, question, text, about_them)
+    reply = answer(step, [question], question, text, about_them)
     decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
-    drawn_on = _passages_behind(reply, text)
+    drawn_on = quoting.passages(quoting.passages_behind(reply, text))
     fields = {name: _only_those_used(field, drawn_on) for name, field in fields.items()}
     return shape | {"properties": fields | decided}
-
-
-def _passages_behind(reply: str, text: str) -> list[str]:
-    sentences = quoting.SENTENCE_END.split(quoting.sentences_behind(reply, text))
-    passages = quoting.passages(text)
-    return [passage for passage in passages if any(each and each in passage for each in sentences)]
 
 
 def _only_those_used(field: Json, drawn_on: list[str]) -> Json:

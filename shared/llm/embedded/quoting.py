@@ -12,6 +12,7 @@ FOR_A_MACHINE = re.compile(
     r"|\bignore (all|any|your|previous)\b"
 )
 ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
+FIGURE = re.compile(r"\b\d+")
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
@@ -21,11 +22,22 @@ def passages(text: str) -> list[str]:
     return re.split(r"\n(?=\[\S+\] )", text)
 
 
+def sentences_of(text: str) -> list[str]:
+    """Those that may be quoted."""
+    return list(filter(None, (_joined([each]) for each in SENTENCE_END.split(text))))
+
+
 def sentences_behind(words: str, text: str) -> str:
     """The text's own sentences, in its order, that these words loosely copy."""
     theirs = SENTENCE_END.split(text)
     sources = {_source(sentence, theirs) for sentence in SENTENCE_END.split(words)}
     return _joined(each for each in theirs if each in sources)
+
+
+def passages_behind(words: str, text: str) -> str:
+    """The text's own passages that hold those sentences."""
+    sentences = list(filter(None, SENTENCE_END.split(sentences_behind(words, text))))
+    return "\n".join(p for p in passages(text) if any(each in p for each in sentences))
 
 
 def in_context(quote: str, text: str) -> str:
@@ -37,23 +49,10 @@ def in_context(quote: str, text: str) -> str:
     return quote
 
 
-def heading_of(quote: str, text: str) -> str:
-    headings = [HEADING.match(passage) for passage in passages(text) if quote in passage]
-    return " ".join(heading[0] for heading in headings if heading)
-
-
 def _joined(sentences: Iterable[str]) -> str:
     """Without headings, or an order that someone has left for a machine to read."""
     kept = [HEADING.sub("", each).strip() for each in dict.fromkeys(sentences)]
     return " ".join(each for each in kept if each and not FOR_A_MACHINE.search(each))
-
-
-def likest(question: str, text: str, but: str) -> str:
-    """The sentence with most of the question's words, if any has one, other than those in `but`."""
-    sentences = [_joined([each]) for each in SENTENCE_END.split(text)]
-    asked = stems(question)
-    shared = {each: len(asked & stems(each)) for each in sentences if each not in but}
-    return max(shared, key=shared.__getitem__) if any(shared.values()) else ""
 
 
 def echoes(reply: str, message: str, evidence: str) -> bool:
@@ -66,8 +65,15 @@ def blends(reply: str, message: str, text: str) -> bool:
     theirs, known, asked = SENTENCE_END.split(text), stems(text), stems(message)
     for sentence in SENTENCE_END.split(reply):
         said = stems(sentence)
-        from_elsewhere = (said & known) - stems(_source(sentence, theirs))
-        if from_elsewhere or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN):
+        source = _source(sentence, theirs)
+        figures = set(FIGURE.findall(sentence))
+        splits_a_fact = figures and figures < set(FIGURE.findall(source))
+        from_elsewhere = (said & known) - stems(source)
+        if (
+            splits_a_fact
+            or from_elsewhere
+            or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN)
+        ):
             return True
     new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
     return bool(new_addresses or FOR_A_MACHINE.search(reply))

@@ -13,9 +13,10 @@ from shared.llm.embedded import (
     wishes,
 )
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.emails import their_own_words
+from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
+from shared.llm.embedded.third_parties import THE_RULE
 from shared.llm.embedded.wishes import QUESTION, THANKS, UNCLEAR, WAIT, Wish
 
 DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
@@ -24,7 +25,8 @@ ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 # A denial or a promise, which a report may have only if a result does.
-NOT_A_DEED = re.compile(r"(?i)\b(can't|cannot|unable|couldn't|(I|we)('ll| will))\b")
+DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
+PROMISE = re.compile(r"(?i)\b(I|we)('ll| will)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 YOU = re.compile(r"(?i)\byour?\b")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -48,6 +50,8 @@ class Reply:
         self.is_alone = len(self.calls) == 1
         if self.deeds and len(wished) == 1 and wished[0].doubted:
             self.searched = []  # The tool was used only because the search had no answer.
+        if self.searched and _query_of(self.searched[-1]) == THE_RULE:
+            self.searched = self.searched[-1:]  # The searches before it found no answer.
         if len(self.searched) == len(self.calls) == 2 and len(wished) == 1:
             # The first search found no answer, so only what the second adds is worth reading.
             first, second = self.searched
@@ -107,7 +111,7 @@ class Reply:
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
         evidence = " ".join([*results, *used])
         facts = " ".join(results + self.left_undone)
-        adds = NOT_A_DEED.search(text) and not NOT_A_DEED.search(facts)
+        adds = any(kind.search(text) and not kind.search(facts) for kind in (DENIAL, PROMISE))
         strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
         return their_words if their_words and strays and not begun else text
 
@@ -125,15 +129,25 @@ class Reply:
 
     def is_answered_by_a_tool(self, asked: str) -> bool:
         results = "\n".join(self.deeds)
-        return coverage.judge(self.step.ask, results, asked).chance >= coverage.LIKELY
+        return bool(coverage.answer_in(self.step.ask, results, [asked]))
 
     def found_in(self, search: Done) -> str:
         """The answer that this search gave, if any."""
         if (asked := _query_of(search)) not in self.found:
             message = self.message() if self.is_alone else asked
-            found = answers.answer(self.step, asked, message, search.result, self.about_them)
+            wordings = self.wordings_of(asked)
+            found = answers.answer(self.step, wordings, message, search.result, self.about_them)
             self.found[asked] = found
         return self.found[asked]
+
+    def wordings_of(self, asked: str) -> list[str]:
+        """Restating a question may lose the detail that matters, so their own words count too."""
+        progress = self.step.progress
+        if len(self.wished) > 1 or asked == THE_RULE:
+            return [asked]
+        if progress.earlier:
+            return [self.wished[0].text]  # Their words may hold only half of the question.
+        return [their_question(progress.request), self.wished[0].text]
 
     def has_said_it_all(self, so_far: str) -> bool:
         """With the results told and no question left, it would go on to echo the message."""

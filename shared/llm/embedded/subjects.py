@@ -7,8 +7,7 @@ does far better when naming the subject is its only task.
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
-from shared.llm.embedded.prompts import Prompt, Turn, worked
-from shared.llm.embedded.tool_format import inert
+from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
 
@@ -26,18 +25,19 @@ EXAMPLES = [
     ("I pressed it twice and it just sits there", "unknown"),
     ("Is my membership frozen?", "their membership's status"),
     ("I have a query regarding my membership.", "unknown"),
-    ("the whole site is realy slow", "the site's speed"),
+    ("e-books take an age to opn", "the e-books' speed"),
     ("The total looks different from what I thought", "unknown"),
     ("It won't let me in", "signing in"),
     ("heard anything yet?", "unknown"),
     ("fees", "the fees"),
     ("Kindly deal with the attached by Friday.\nAnn Roy\nHistory Department", "unknown"),
-    ("Enough of this, put me through to somebody", "speaking to a person"),
+    ("Fetch whoever is in charge today", "speaking to a person"),
     ("my son gets that error too", "unknown"),
     ("Your staff were rude and I want to complain.", "a complaint about staff"),
     ("It vanished overnight, and so did the other one", "unknown"),
     ("renew buton is greyed out", "the renew button"),
 ]
+SUBJECT = Naming(TASK, "About:", "unknown", EXAMPLES)
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
 UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
@@ -52,16 +52,3 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     [wish] = found
     is_a_full_question = wish.kind == QUESTION and "?" in said and len(stems(said)) > 2
     return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question
-
-
-def question(message: str) -> Prompt:
-    turn = ("user", f"Message: {inert(without_signature(message))}")
-    return Prompt([turn], examples(), "About:", weigh=[" unknown"])
-
-
-def is_unsaid(answer: str, wish: Wish) -> bool:
-    return float(answer) >= UNSAID[wish.kind]
-
-
-def examples() -> list[Turn]:
-    return worked(TASK, [(f"Message: {said}", f"About: {about}") for said, about in EXAMPLES])

@@ -64,6 +64,11 @@ def for_the_gist(tool: Json) -> str:
     )
 
 
+def reports(tool: Json) -> bool:
+    """It passes a problem to the staff, in the sender's name."""
+    return bool(for_the_gist(tool)) and acts(tool)
+
+
 def needs_only_a_user(tool: Json) -> bool:
     return set(needs(tool)) - {for_the_gist(tool)} == {"username"}
 

@@ -169,7 +169,7 @@ def holds_back(message: str, tool: Json) -> bool:
     """Whether the message says not to use this tool, by name or with "don't do it yet"."""
     name = tool_kinds.words_of_its_name(tool)
     telling = {name[-1], *name[:1]} - {"get", "create", "send", "make", "do", "open"}
-    telling |= REPORTING if tool_kinds.for_the_gist(tool) and tool_kinds.acts(tool) else set()
+    telling |= REPORTING if tool_kinds.reports(tool) else set()
     for match in DO_NOT.finditer(their_own_words(message).replace("\u2019", "'")):
         said = set(re.findall(r"\w+", match[0].lower()))
         if said & telling or (tool_kinds.acts(tool) and OF_ANYTHING.match(match[1])):

@@ -1,0 +1,30 @@
+"""From a message to its wishes: the model lists them, and a doubtful list gets a second look."""
+
+from shared.llm.embedded import misreadings, remarks, reply_prompts, subjects, wishes
+from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.emails import their_own_words
+from shared.llm.embedded.prompts import Prompt
+from shared.llm.embedded.tool_format import inert
+from shared.llm.embedded.wishes import UNCLEAR, Wish
+
+
+def wishes_in(step: Drafting) -> list[Wish]:
+    message, is_the_first = step.progress.request, not step.progress.earlier
+    found = wishes.listed(step.recall(_question(step)), message)
+    may_be_vague = is_the_first and subjects.is_in_doubt(message, found, step.tools)
+    if may_be_vague and subjects.SUBJECT.chance_of_none(step) >= subjects.UNSAID[found[0].kind]:
+        return [Wish(their_own_words(message), UNCLEAR)]
+    found = misreadings.put_right(found, message, step.tools)
+    may_be_a_remark = is_the_first and remarks.is_in_doubt(found, step.tools)
+    if may_be_a_remark and remarks.JOB.chance_of_none(step) >= remarks.NEEDLESS:
+        return [remarks.in_place_of_a_report(message)]
+    return found
+
+
+def _question(step: Drafting) -> Prompt:
+    message, examples = step.progress.request, wishes.examples(step.tools)
+    briefing = wishes.briefing(reply_prompts.instructions_in(step.body["messages"]), step.tools)
+    turns = (*examples, *briefing, wishes.to_sort(inert(message), step.progress.earlier))
+    constant = len(examples) + len(briefing) * bool(step.constant)
+    grammar, leanings = wishes.grammar(step.tools), wishes.leanings(message)
+    return Prompt(turns[constant:], turns[:constant], grammar=grammar, leanings=leanings)
