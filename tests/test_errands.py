@@ -96,6 +96,13 @@ def test_a_problem_that_needs_nobody_is_not_reported(fake_engine, message, chanc
     assert [name for name, _ in calls(answer)] == made
 
 
+def test_a_conditional_line_gets_the_tool_that_it_spells():
+    listed, message = "conditional: If it is late, open a case. -> search_help", "If late, tell."
+    tools = [SEARCH["function"], REPORT["function"]]
+    [wish] = misreadings.put_right(wishes.listed(listed, message), message, tools)
+    assert wish.tool == "open_case"
+
+
 def test_to_be_told_a_result_takes_no_action():
     listed = "asks: Is A-1 late? -> none\nconditional: If it is late, tell me. -> open_case"
     message, tools = "Is A-1 late? If so, tell me.", [REPORT["function"]]

@@ -3,7 +3,7 @@
 import re
 
 from shared.base.words import longer_words
-from shared.llm.embedded import coverage, quoting, reply_prompts
+from shared.llm.embedded import conditions, coverage, quoting, reply_prompts
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
 
@@ -30,7 +30,9 @@ def answer(
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
     if plan := _plan_that_decides(f"{asked} {message}", text, " ".join(about_them)):
         wordings = [*wordings, f"On the {plan}: {asked}"]
-    if not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
+    if facts and conditions.THEIR_STANDING.match(asked):
+        quote = facts[-1].splitlines()[-1]  # The model doesn't see that "active" answers "locked?".
+    elif not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
         return ""
     begun, instead = "", quote
     if plan and FOR_SOME.search(quote) and quote not in " ".join(about_them):

@@ -4,11 +4,10 @@ It does far better when it must copy the answer or say "unknown", after worked e
 of saying "unknown" is read first, so a text with no answer costs one token.
 """
 
-import json
 import re
 from collections.abc import Callable, Iterable
-from itertools import takewhile
 
+from shared.base.words import stems
 from shared.llm.embedded import quoting
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 
@@ -88,7 +87,6 @@ EXAMPLES = [
     ),
 ]
 DOUBT = 0.1  # Up to this chance of "unknown", the text has the answer.
-ENOUGH_TO_TELL = 80  # The characters of a sentence that are copied.
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 Ask = Callable[[Prompt, int], Text]
@@ -103,16 +101,19 @@ def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
     for question in dict.fromkeys(wordings) if sentences else []:
         prompt = _prompt(text, question)
         if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) <= DOUBT:
-            copied = ask(prompt._replace(grammar=_one_of(sentences)), ENOUGH_TO_TELL).text
-            return next((each for each in sentences if each.startswith(copied.strip())), "")
+            written = ask(prompt._replace(stop=["\n", ". "]), 40).text
+            return _likest(sentences, written, question)
     return ""
 
 
-def _one_of(sentences: list[str]) -> str:
-    """Left free, the model would make a sentence up."""
-    starts = ["".join(takewhile(str.isprintable, each[:ENOUGH_TO_TELL])) for each in sentences]
-    choices = [json.dumps(f" {start}", ensure_ascii=False) for start in starts]
-    return f"root ::= {' | '.join(choices)}"
+def _likest(sentences: list[str], written: str, question: str) -> str:
+    """The model may reword what it copies. Held to the text by a grammar, it picks badly."""
+
+    def likeness(sentence: str) -> tuple[bool, int, int]:
+        own = stems(sentence)
+        return written.strip() in sentence, len(own & stems(written)), len(own & stems(question))
+
+    return max(sentences, key=likeness)
 
 
 def _prompt(text: str, question: str) -> Prompt:

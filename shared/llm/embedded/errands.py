@@ -184,6 +184,7 @@ class Step(tool_calling.Step):
         """A call whose condition the results meet."""
         # A condition is judged after a look-up, and so not again after the action.
         answered = [done for done in self.progress.last_round if not is_a_refusal(done.result)]
+        answered = [done for done in answered if third_parties.THE_RULE not in done.values.values()]
         looked = any(done.name in names(self.harmless) for done in answered)
         for wish in self.wanted(CONDITIONAL) if looked and self.progress.news else []:
             if self.is_met(wish) and (drafts := self.call_for(wish, [])):

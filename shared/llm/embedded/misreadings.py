@@ -121,7 +121,7 @@ def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
         if rest and words[:1] == [verb] and set(rest) <= set(words)
     ]
     has_that_verb = names.get(wish.tool, [])[:1] == words[:1]
-    if wish.kind == REQUEST and len(spelt) == 1 and not has_that_verb:
+    if wish.kind in (REQUEST, CONDITIONAL) and len(spelt) == 1 and not has_that_verb:
         return wish._replace(tool=spelt[0])
     return wish
 
