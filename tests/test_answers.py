@@ -51,9 +51,13 @@ def test_a_question_is_judged_in_their_words_and_then_in_the_models(fake_engine)
 
 @pytest.mark.parametrize(
     ("question", "draft"),
-    [("Can you post 70?", "Yes, we post 10 to 50."), ("How many do you post?", "We post 10.")],
+    [
+        ("Can you post 70?", "Yes, we post 10 to 50."),
+        ("How many do you post?", "We post 10."),
+        ("How many do you post?", "We post 10 to 50. We post."),
+    ],
 )
-def test_the_model_neither_judges_a_figure_nor_splits_a_fact(fake_engine, question, draft):
+def test_a_fact_is_not_judged_split_or_repeated(fake_engine, question, draft):
     fact = "We post 10 to 50."
     assert reply_to(fake_engine, question, *judged(fact), draft, text=f"[a] A: {fact}") == fact
 
@@ -306,6 +310,13 @@ def test_their_record_may_be_the_answer(fake_engine):
 def test_their_record_says_whether_they_are_locked_out(fake_engine):
     record, draft = [system("Account kim: active.")], "No, your account is active."
     assert reply_to(fake_engine, "Is my account locked?", draft, about_them=record) == draft
+
+
+def test_an_offer_is_not_stretched_to_their_plan(fake_engine):
+    offer, record = "Schools get 10% off Silver.", [system("Ann: Gold plan.")]
+    script, text = [*judged(offer), "Schools get 10% off Gold."], f"[offers] Offers: {offer}"
+    question = "Do schools get 10% off our plan?"
+    assert reply_to(fake_engine, question, *script, about_them=record, text=text) == offer
 
 
 def test_a_follow_up_is_searched_for_again_with_what_it_follows(fake_engine):

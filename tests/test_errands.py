@@ -103,6 +103,33 @@ def test_a_conditional_line_gets_the_tool_that_it_spells():
     assert wish.tool == "open_case"
 
 
+def put_right(*lines):
+    message, tools = "Check, and act if need be.", [schema["function"] for schema in SCHEMAS]
+    found = misreadings.put_right(wishes.listed("\n".join(lines), message), message, tools)
+    return [(wish.tool, wish.condition) for wish in found]
+
+
+def test_a_condition_keeps_its_look_up_and_loses_its_idle_branch():
+    assert put_right(
+        "asks: Did the transfer arrive? -> get_invoice",
+        "conditional: If it is lost, create a tracing ticket. -> get_invoice",
+        "conditional: If it came, all is well. -> none",
+    ) == [("get_invoice", ""), ("create_support_ticket", "it is lost")]
+
+
+def test_a_condition_on_it_is_about_what_was_checked():
+    found = put_right(
+        "orders: See whether my account is active. -> none",
+        "conditional: If it is active, reset my password. -> reset_password",
+    )
+    assert found[-1] == ("reset_password", "my account is active")
+
+
+def test_an_offer_that_they_take_up_is_shown_though_it_asked_nothing():
+    email = "I tried it all, so please go ahead.\n\n> We can post a key."
+    assert "We replied: We can post a key." in wishes.to_sort(email, [])[1]
+
+
 def test_to_be_told_a_result_takes_no_action():
     listed = "asks: Is A-1 late? -> none\nconditional: If it is late, tell me. -> open_case"
     message, tools = "Is A-1 late? If so, tell me.", [REPORT["function"]]

@@ -15,7 +15,7 @@ FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
     r"|\b(?:part of|on) [A-Z][a-z]+\b(?! [A-Z\d])"
 )
-YES_OR_NO = re.compile(r"(Yes|No)\b")
+YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
 
@@ -42,16 +42,20 @@ def answer(
     text = quoting.passages_behind(quote, text) or text  # It would recite the others too.
     reply = begun + finished(step.words(reply_prompts.prompt(step, message, [text], facts, begun)))
     echoes = quoting.echoes(reply, message, " ".join([text, *facts]))
+    is_an_articles = not begun and quote not in " ".join(facts)
+    if is_an_articles and _applies_it_to_their_plan(reply, text, facts):
+        return quoting.in_context(quote, text)
     if facts:
         return instead if echoes else reply
-    if echoes or quoting.blends(reply, message, text) or _judges_a_figure(reply, message):
+    if echoes or quoting.blends(reply, message, text) or YES_OR_NO.match(reply):
         return quoting.in_context(quoting.sentences_behind(f"{quote}\n{reply}", text), text)
     return reply
 
 
-def _judges_a_figure(reply: str, message: str) -> bool:
-    """Asked whether 70 is allowed, the model says "Yes, up to 50"."""
-    return bool(YES_OR_NO.match(reply) and quoting.FIGURE.search(message))
+def _applies_it_to_their_plan(reply: str, text: str, facts: list[str]) -> bool:
+    """It names their plan, though the text doesn't."""
+    plan = A_PLAN.search(" ".join(facts))
+    return bool(plan and plan[1] in reply and plan[1] not in text)
 
 
 def _plan_that_decides(question: str, text: str, about_them: str) -> str:

@@ -44,15 +44,19 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(_as_told(found[0], own_words, tools), own_words)]
-    found = [wish for wish in found if not _only_asks_to_be_told(wish)] or found
+    found = [wish for wish in found if not _is_an_idle_branch(wish, found)] or found
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
+    if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
+        found = [wish._replace(tool=wish.doubted or wish.tool, doubted="") for wish in found]
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
 
 
-def _only_asks_to_be_told(wish: Wish) -> bool:
-    """The look-up's answer meets "if it is late, tell me", with no action."""
-    return wish.kind == CONDITIONAL and bool(TELL_ME.fullmatch(wish.text))
+def _is_an_idle_branch(wish: Wish, found: list[Wish]) -> bool:
+    """Neither "if it is late, tell me" nor "and if not, all is well" calls for anything."""
+    has_a_busy_one = any(w.kind == CONDITIONAL and w.tool != NO_TOOL for w in found)
+    is_idle = TELL_ME.fullmatch(wish.text) or (wish.tool == NO_TOOL and has_a_busy_one)
+    return wish.kind == CONDITIONAL and bool(is_idle)
 
 
 def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
@@ -118,7 +122,7 @@ def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
     spelt = [
         tool
         for tool, (verb, *rest) in names.items()
-        if rest and words[:1] == [verb] and set(rest) <= set(words)
+        if rest and words[:1] == [verb] and rest[-1] in words
     ]
     has_that_verb = names.get(wish.tool, [])[:1] == words[:1]
     if wish.kind in (REQUEST, CONDITIONAL) and len(spelt) == 1 and not has_that_verb:

@@ -159,6 +159,8 @@ def _with_its_condition(wish: Wish) -> Wish:
 def _spelt_out(wish: Wish, before: Wish) -> Wish:
     """A bare "if it is" or "if not" means whatever the line before it checks."""
     checked = re.search(r"\b(?:if|whether) (.+?)\W*$", before.text)
+    if checked and wish.condition == re.sub(r".*? is\b", "it is", checked[1], count=1):
+        return wish._replace(condition=checked[1])
     if not (checked and ONLY_REFERS.fullmatch(wish.condition)):
         return wish
     is_denied = re.search("not|n't", wish.condition)
