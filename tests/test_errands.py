@@ -125,11 +125,6 @@ def test_a_condition_on_it_is_about_what_was_checked():
     assert found[-1] == ("reset_password", "my account is active")
 
 
-def test_an_offer_that_they_take_up_is_shown_though_it_asked_nothing():
-    email = "I tried it all, so please go ahead.\n\n> We can post a key."
-    assert "We replied: We can post a key." in wishes.to_sort(email, [])[1]
-
-
 def test_to_be_told_a_result_takes_no_action():
     listed = "asks: Is A-1 late? -> none\nconditional: If it is late, tell me. -> open_case"
     message, tools = "Is A-1 late? If so, tell me.", [REPORT["function"]]

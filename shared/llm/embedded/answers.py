@@ -42,6 +42,7 @@ def answer(
     text = quoting.passages_behind(quote, text) or text  # It would recite the others too.
     reply = begun + finished(step.words(reply_prompts.prompt(step, message, [text], facts, begun)))
     echoes = quoting.echoes(reply, message, " ".join([text, *facts]))
+    echoes = echoes or (not begun and quoting.repeats_itself(reply))
     is_an_articles = not begun and quote not in " ".join(facts)
     if is_an_articles and _applies_it_to_their_plan(reply, text, facts):
         return quoting.in_context(quote, text)

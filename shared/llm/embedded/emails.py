@@ -12,7 +12,6 @@ QUOTED = re.compile(
     r"$\n?"
 )
 AGREES = re.compile(r"(?im)^(yes|yeah|yep|ok|okay|sure|go ahead|please do)\b")
-GO_AHEAD = re.compile(r"(?i)\b(yes|please),? go ahead\b")
 
 
 def their_own_words(message: str) -> str:
@@ -32,10 +31,10 @@ def their_question(message: str) -> str:
 
 
 def offer_agreed_to(message: str) -> str:
-    """The quoted question or offer, if any, to which the sender says yes."""
+    """The quoted question, if any, to which the sender says yes."""
     lines = "".join(QUOTED.findall(message)).splitlines()
     quoted = " ".join(line.lstrip("> ") for line in lines if not line.endswith(":"))
     before, mark, _ = quoted.partition("?")
     if mark and AGREES.search(their_own_words(message)):
         return f"{before}?"[-EARLIER_CHARACTERS:]
-    return quoted[-EARLIER_CHARACTERS:] if GO_AHEAD.search(their_own_words(message)) else ""
+    return ""

@@ -60,15 +60,17 @@ def echoes(reply: str, message: str, evidence: str) -> bool:
     return bool(stems(reply) & stems(message) - stems(evidence))
 
 
+def repeats_itself(reply: str) -> bool:
+    """Whether a sentence adds no word to those before it."""
+    said = list(filter(None, map(stems, SENTENCE_END.split(reply))))
+    return any(each <= set().union(*said[:number]) for number, each in enumerate(said))
+
+
 def blends(reply: str, message: str, text: str) -> bool:
     """Whether a sentence mixes the text's facts with each other, or with what is no fact."""
     theirs, known, asked = SENTENCE_END.split(text), stems(text), stems(message)
-    so_far = set[str]()
     for sentence in SENTENCE_END.split(reply):
         said = stems(sentence)
-        if said and said <= so_far:
-            return True  # It is repeating itself.
-        so_far |= said
         source = _source(sentence, theirs)
         figures = set(FIGURE.findall(sentence))
         splits_a_fact = figures and figures < set(FIGURE.findall(source))
