@@ -117,6 +117,14 @@ def test_a_condition_keeps_its_look_up_and_loses_its_idle_branch():
     ) == [("get_invoice", ""), ("create_support_ticket", "it is lost")]
 
 
+def test_a_wish_to_be_told_is_kept_if_nothing_else_looks_it_up():
+    found = put_right(
+        "orders: Reset my password. -> reset_password",
+        "conditional: If my bill is late, let me know. -> get_invoice",
+    )
+    assert found[-1] == ("get_invoice", "my bill is late")
+
+
 def test_a_condition_on_it_is_about_what_was_checked():
     found = put_right(
         "orders: See whether my account is active. -> none",

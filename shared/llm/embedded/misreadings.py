@@ -44,7 +44,7 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(_as_told(found[0], own_words, tools), own_words)]
-    found = [wish for wish in found if not _is_an_idle_branch(wish, found)] or found
+    found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
@@ -52,11 +52,14 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
 
 
-def _is_an_idle_branch(wish: Wish, found: list[Wish]) -> bool:
-    """Neither "if it is late, tell me" nor "and if not, all is well" calls for anything."""
+def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool:
+    """After a look-up, "if it is late, tell me" calls for nothing. Nor does "else all is well"."""
+    acting = {tool["name"] for tool in tools if tool_kinds.acts(tool)}
+    looks_up = any(w.kind in (QUESTION, REQUEST) and w.tool not in acting for w in found)
     has_a_busy_one = any(w.kind == CONDITIONAL and w.tool != NO_TOOL for w in found)
-    is_idle = TELL_ME.fullmatch(wish.text) or (wish.tool == NO_TOOL and has_a_busy_one)
-    return wish.kind == CONDITIONAL and bool(is_idle)
+    is_told_anyway = looks_up and bool(TELL_ME.fullmatch(wish.text))
+    is_the_other_branch = has_a_busy_one and wish.tool == NO_TOOL
+    return wish.kind == CONDITIONAL and (is_told_anyway or is_the_other_branch)
 
 
 def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:

@@ -75,11 +75,8 @@ def blends(reply: str, message: str, text: str) -> bool:
         figures = set(FIGURE.findall(sentence))
         splits_a_fact = figures and figures < set(FIGURE.findall(source))
         from_elsewhere = (said & known) - stems(source)
-        if (
-            splits_a_fact
-            or from_elsewhere
-            or (said & known and len(said - known - asked) > WORDS_OF_ITS_OWN)
-        ):
+        adds_to_a_fact = said & known and len(said - known - asked) > WORDS_OF_ITS_OWN
+        if splits_a_fact or from_elsewhere or adds_to_a_fact:
             return True
     new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
     return bool(new_addresses or FOR_A_MACHINE.search(reply))
