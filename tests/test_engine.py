@@ -83,14 +83,14 @@ def test_a_new_tool_needs_no_change_to_the_adapter():
 
 @pytest.mark.parametrize("stage", [4, 9, 10])
 def test_the_stages_run_and_the_rules_hold(stage, monkeypatch):
-    from shared.llm.embedded import drafts, errands, wishes
+    from shared.llm.embedded import drafts, sorting, wishes
 
     def brief(self, prompt, whole=drafts.Drafting.words):
         """A model this small rambles on to its limit, so its words are held to one line."""
         return whole(self, prompt._replace(grammar="root ::= [a-z ]{5,20}"))
 
     wish = wishes.Wish("Reset my password.", wishes.REQUEST, "reset_password")
-    monkeypatch.setattr(errands.Step, "sort", lambda *_: [wish])
+    monkeypatch.setattr(sorting, "wishes_in", lambda *_: [wish])
     monkeypatch.setattr(drafts.Drafting, "words", brief)
     result = ladder("run", stage, "I forgot my password. My username is john.", "--json").json
     assert result["model"]["name"] == SMALL
