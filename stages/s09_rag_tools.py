@@ -16,7 +16,8 @@ from stages.s02_llm_classify import classify, client
 from stages.s03_tool_schemas import ask, calls_in, opening
 from stages.s04_tool_execution import MAX_CALLS, answered, checked, execute_all
 from stages.s05_static_context import with_notes
-from stages.s08_rag import answer, as_notes, evidence
+from stages.s07_semantic_retrieval import records
+from stages.s08_rag import as_notes, evidence
 
 QUEUED = "Queued. If nothing else is needed, say only: Ready."
 INSTRUCTIONS = f"""\
@@ -39,7 +40,7 @@ def plan(ticket: Ticket) -> list[Call]:
 
 
 def explain(ticket: Ticket, passages: list[Passage], results: list[str]) -> Outcome:
-    notes = as_notes(passages) + [f"The desk: {result}" for result in results]
+    notes = as_notes(passages) + records(ticket) + [f"The desk: {result}" for result in results]
     completion = client.chat.completions.create(
         model=MODEL,
         messages=[system(INSTRUCTIONS), user(with_notes(ticket, notes))],
@@ -54,9 +55,7 @@ def handle(ticket: Ticket) -> Outcome:
     category = classify(ticket)  # 2. Classify, for the team's reports.
     calls = plan(ticket)  # 3. Plan.
     results = execute_all(ticket, calls)  # 4. Execute.
-    if passages and not results:  # 5. Explain. A plain question is stage 8's job.
-        return answer(ticket, passages)._replace(category=category)
-    return explain(ticket, passages, results)._replace(category=category)
+    return explain(ticket, passages, results)._replace(category=category)  # 5. Explain.
 
 
 if __name__ == "__main__":

@@ -2,7 +2,16 @@
 
 from collections.abc import Generator
 
-from shared.llm.embedded import declared, errands, notes, reply_prompts, tool_calling, tool_format
+from shared.llm.embedded import (
+    declared,
+    errands,
+    fields,
+    notes,
+    pleasantries,
+    reply_prompts,
+    tool_calling,
+    tool_format,
+)
 from shared.llm.embedded.prompts import Answer, Turn, Writer
 from shared.llm.wire import Json, schema_of_the_reply
 
@@ -25,8 +34,12 @@ def constants() -> list[list[Turn]]:
         instructions = reply_prompts.instructions_in(request["messages"])
         if tools := tool_format.offered(request):
             found += errands.constants(instructions, tools)
-        elif notes.flag_in(schema_of_the_reply(request) or {}) or notes.confine_the_reply(request):
+        elif fields.flag_in(schema_of_the_reply(request) or {}):
             found.append(reply_prompts.examples() + instructions)
+        elif notes.confine_the_reply(request):
+            found.append(pleasantries.WANT.examples())
+            if not notes.hold_facts(opening[1]):
+                found.append(reply_prompts.examples() + instructions)
     # In order, each shares as much as it can with the one before, and that is not read again.
     return list(map(list, sorted(set(map(tuple, found)))))
 

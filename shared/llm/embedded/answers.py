@@ -15,7 +15,6 @@ FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
     r"|\b(?:part of|on) [A-Z][a-z]+\b(?! [A-Z\d])"
 )
-YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
 
@@ -26,37 +25,42 @@ def answer(
     asked, text = wordings[-1], "" if coverage.NO_RESULTS.fullmatch(text) else text
     is_about_them = longer_words(" ".join(about_them)) & longer_words(asked)
     facts = about_them if is_about_them and A_PERSON.search(asked) else []
+    if facts and conditions.THEIR_STANDING.match(asked) and (standing := _standing_in(facts)):
+        return f"Your account is {standing}"  # The model doesn't see that "active" says no.
     if facts and "?" not in asked:
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
     if plan := _plan_that_decides(f"{asked} {message}", text, " ".join(about_them)):
         wordings = [*wordings, f"On the {plan}: {asked}"]
-    if facts and conditions.THEIR_STANDING.match(asked):
-        quote = facts[-1].splitlines()[-1]  # The model doesn't see that "active" answers "locked?".
-    elif not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
+    if not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
         return ""
-    begun, instead = "", quote
-    if plan and FOR_SOME.search(quote) and quote not in " ".join(about_them):
-        # Until it has itself said whom a thing is for, the model tells them yes.
-        facts, begun = [f"They are on the {plan}."], f"{quote} You are on the {plan}, so"
-        instead = f"{quoting.in_context(quote, text)} You are on the {plan}."
-    text = quoting.passages_behind(quote, text) or text  # It would recite the others too.
-    reply = begun + finished(step.words(reply_prompts.prompt(step, message, [text], facts, begun)))
-    echoes = quoting.echoes(reply, message, " ".join([text, *facts]))
-    echoes = echoes or (not begun and quoting.repeats_itself(reply))
-    is_an_articles = not begun and quote not in " ".join(facts)
-    if is_an_articles and _applies_it_to_their_plan(reply, text, facts):
-        return quoting.in_context(quote, text)
-    if facts:
-        return instead if echoes else reply
-    if echoes or quoting.blends(reply, message, text) or YES_OR_NO.match(reply):
-        return quoting.in_context(quoting.sentences_behind(f"{quote}\n{reply}", text), text)
-    return reply
+    text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
+    if plan and quote not in " ".join(about_them) and (rule := _rule_for_some(quote, text, plan)):
+        return _applied_to(plan, rule, step, message, text)
+    draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
+    return quoting.held_to("\n".join([*facts[-1:], text]), draft, message, quote)
 
 
-def _applies_it_to_their_plan(reply: str, text: str, facts: list[str]) -> bool:
-    """It names their plan, though the text doesn't."""
-    plan = A_PLAN.search(" ".join(facts))
-    return bool(plan and plan[1] in reply and plan[1] not in text)
+def _standing_in(records: list[str]) -> str:
+    """Such as "active.", with any news that follows it."""
+    record = records[-1].splitlines()[-1]
+    standing = conditions.STANDING.search(record)
+    return record[standing.start() :] if standing else ""
+
+
+def _rule_for_some(quote: str, passage: str, plan: str) -> str:
+    """The quote if it says whom a thing is for, or else the sentence beside it for their plan."""
+    beside = [each for each in quoting.sentences_of(passage) if plan.split()[0] in each]
+    return next(filter(FOR_SOME.search, [quote, *beside]), "")
+
+
+def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -> str:
+    """Until it has itself said whom a thing is for, the model tells them yes."""
+    theirs, begun = f"They are on the {plan}.", f"{rule} You are on the {plan}, so"
+    prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
+    verdict, *_ = quoting.SENTENCE_END.split(finished(step.words(prompt)))
+    if quoting.echoes(verdict, message, f"{text} {theirs}"):
+        return f"{quoting.in_context(rule, text)} You are on the {plan}."
+    return begun + verdict
 
 
 def _plan_that_decides(question: str, text: str, about_them: str) -> str:

@@ -7,7 +7,6 @@ of saying "unknown" is read first, so a text with no answer costs one token.
 import re
 from collections.abc import Callable, Iterable
 
-from shared.base.words import stems
 from shared.llm.embedded import quoting
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 
@@ -86,7 +85,12 @@ EXAMPLES = [
         "Its parts are posted separately.",
     ),
 ]
-DOUBT = 0.1  # Up to this chance of "unknown", the text has the answer.
+# Up to this chance of "unknown", the text has the answer. To a mere statement, the model finds
+# nearly any text a fit.
+DOUBT_OF_A_QUESTION, DOUBT_OF_A_STATEMENT = 0.1, 0.02
+ASKS = re.compile(
+    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+)
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 Ask = Callable[[Prompt, int], Text]
@@ -100,20 +104,14 @@ def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
     for question in dict.fromkeys(wordings) if sentences else []:
         prompt = _prompt(text, question)
-        if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) <= DOUBT:
-            written = ask(prompt._replace(stop=["\n", ". "]), 40).text
-            return _likest(sentences, written, question)
+        doubt = DOUBT_OF_A_QUESTION if ASKS.search(question) else DOUBT_OF_A_STATEMENT
+        if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) > doubt:
+            continue
+        # It may reword what it copies. Held to the text by a grammar, it picks badly.
+        written = ask(prompt._replace(stop=["\n", ". "]), 40).text.strip()
+        if quote := quoting.source_of(quoting.HEADING.sub("", written), sentences):
+            return quote
     return ""
-
-
-def _likest(sentences: list[str], written: str, question: str) -> str:
-    """The model may reword what it copies. Held to the text by a grammar, it picks badly."""
-
-    def likeness(sentence: str) -> tuple[bool, int, int]:
-        own = stems(sentence)
-        return written.strip() in sentence, len(own & stems(written)), len(own & stems(question))
-
-    return max(sentences, key=likeness)
 
 
 def _prompt(text: str, question: str) -> Prompt:

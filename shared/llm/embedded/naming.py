@@ -21,8 +21,8 @@ class Naming(NamedTuple):
     none: str  # The answer when there is nothing to name.
     named: Sequence[tuple[str, str]]  # Messages, each with its answer.
 
-    def chance_of_none(self, step: Drafting) -> float:
-        message = inert(without_signature(step.progress.request)[:LONGEST])
+    def chance_of_none(self, step: Drafting, message: str) -> float:
+        message = inert(without_signature(message)[:LONGEST])
         prompt = Prompt([("user", f"Message: {message}")], self.examples(), self.label)
         return float(step.recall(prompt._replace(weigh=[f" {self.none}"]), limit=1))
 

@@ -1,27 +1,48 @@
 """A message that comes with its own notes, as in RAG, and no tools."""
 
 import re
+from typing import NamedTuple
 
-from shared.llm.embedded import coverage, quoting, reply_prompts
+from shared.base.words import stems
+from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts
 from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer
 from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.prompts import finished
 from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
-# A reply's first field, when it says whether the given text holds the answer.
-SUCH_A_FIELD = re.compile(
-    r"(?i)(?!.*(?:no[nt]?_|un|cannot|missing))(?:\w*(?:answer|cover)\w*"
-    r"|(?:found_)?in_(?:text|context|doc|article|note|source|passage)\w*)"
-)
-THE_ANSWER_ITSELF = ("answer", "reply", "response")
-RESULT = re.compile(r"(?m)^The \w+: (.+)")  # A note that reports what was done.
-ASKS = re.compile(
-    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
-)
+RESULT = re.compile(r"(?m)^The \w+: (.+)\n?")  # A note that reports what was done.
+RECORDS = re.compile(rf"(?m)^\w+ \S+: {A_PLAN.pattern}(?s:.*)")  # From an account's, to the end.
+SECTION = re.compile(r"\n\n|\n(?=#)")
+TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
-NO_NOTES = "Nothing was found, so we don't know."
+SECTIONS_READ = 2
+
+
+class Notes(NamedTuple):
+    text: str
+    records: list[str]
+    deeds: list[str]
+    message: str
+
+    def answer(self, step: Drafting) -> str:
+        asked = their_question(self.message)
+        return answer(step, [asked], asked, self.text, self.records)
+
+
+def notes_in(request: str) -> Notes:
+    """The message has a label, or else it is the last paragraph."""
+    if len(parts := LABEL.split(request, maxsplit=1)) == 2:
+        text, message = re.sub(r"\A\w+:(\n|$)", "", parts[0].strip()), parts[1]  # Less its heading.
+    else:
+        text, _, message = request.rpartition("\n\n")
+    deeds, text = RESULT.findall(text), RESULT.sub("", text)
+    records = RECORDS.search(text)
+    return Notes(
+        RECORDS.sub("", text).strip(), [records[0].strip()] if records else [], deeds, message
+    )
 
 
 def confine_the_reply(body: Json) -> bool:
@@ -31,77 +52,54 @@ def confine_the_reply(body: Json) -> bool:
         return False
     instructions, message = map(text_of, messages)
     is_plain = not body.get("tools") and not schema_of_the_reply(body)
-    is_confined = "I don't know" in instructions and len(instructions) < SHORT_INSTRUCTIONS
     has_notes = HEADING.match(message) and len(LABEL.findall(message)) == 1
-    return is_plain and is_confined and bool(has_notes)
+    return is_plain and "I don't know" in instructions and bool(has_notes)
+
+
+def hold_facts(instructions: str) -> bool:
+    return len(instructions) >= SHORT_INSTRUCTIONS
 
 
 def reply(step: Drafting) -> str:
-    """With no worked examples before it, the model pads such a reply with inventions."""
-    text, message = _text_and_question(step.progress.request)
-    deeds = [] if ASKS.search(message) else RESULT.findall(text)
-    # Shown articles beside a deed, it recites advice on what has just been done.
-    results = deeds or ([text] if text else [NO_NOTES] if "?" in message else [])
-    draft = finished(step.words(reply_prompts.prompt(step, message, results, [], "")))
-    if not (results and quoting.echoes(draft, message, " ".join(deeds) or text)):
+    notes, instructions = notes_in(step.progress.request), text_of(step.body["messages"][0])
+    if notes.deeds:
+        return _report(step, notes)
+    if pleasantries.is_one(step, notes.message):
+        return pleasantries.REPLY
+    if hold_facts(instructions):
+        return _own_draft(step, notes, instructions) or DONT_KNOW
+    if notes.text or coverage.ASKS.search(notes.message):
+        return notes.answer(step) or DONT_KNOW
+    return finished(step.words(reply_prompts.prompt(step, notes.message, [], [], "")))
+
+
+def _report(step: Drafting, notes: Notes) -> str:
+    """Shown articles beside a deed, the model recites advice on what has just been done."""
+    text = notes.text if coverage.ASKS.search(notes.message) else ""
+    results = list(filter(None, [text, *notes.deeds]))
+    draft = finished(step.words(reply_prompts.prompt(step, notes.message, results, [], "")))
+    if not quoting.echoes(draft, notes.message, " ".join(results)):
         return draft
     # It has confirmed or denied something of theirs that no note mentions.
-    done = [deed.removeprefix("Refused. ") for deed in RESULT.findall(text)]
-    quoted = "" if deeds else quoting.sentences_behind(draft, RESULT.sub("", text))
-    return " ".join([*done, quoted]).strip() or DONT_KNOW
+    done = [deed.removeprefix("Refused. ") for deed in notes.deeds]
+    return " ".join([*done, quoting.sentences_behind(draft, text)]).strip()
 
 
-def settled(step: Drafting, shape: Json) -> Json:
-    """A JSON reply that first says whether the given text has the answer is held to that text."""
-    text, question = _text_and_question(step.progress.request)
-    if not (text and (flag := flag_in(shape))):
-        return shape
-    fields = {name: _bounded(field) for name, field in shape["properties"].items()}
-    prose = [name for name in THE_ANSWER_ITSELF if _is_free_text(fields.get(name, {}))]
-    if not prose:
-        is_answered = bool(coverage.answer_in(step.ask, text, [question]))
-        return shape | {"properties": fields | {flag: {"const": is_answered}}}
-    notes, _, last = text.rpartition("\n")
-    is_their_record = notes.startswith("[") and A_PLAN.search(last) and not last.startswith("[")
-    text, about_them = (notes, [last]) if is_their_record else (text, [])
-    reply = answer(step, [question], question, text, about_them)
-    decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
-    drawn_on = quoting.passages(quoting.passages_behind(reply, text))
-    fields = {name: _only_those_used(field, drawn_on) for name, field in fields.items()}
-    return shape | {"properties": fields | decided}
+def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
+    """The model finds its own way in a long text. It is then held to the part that it drew on."""
+    draft, asked = finished(step.words(step.prompt())), their_question(notes.message)
+    if "don't know" in draft:
+        return ""
+    records = "\n".join(notes.records).splitlines()
+    sections = [*SECTION.split(instructions), *SECTION.split(notes.text), *records]
+    said = stems(draft)
+    # Of two that tie, the later is likely to be the newer.
+    nearest = sorted(reversed(sections), key=lambda section: -len(stems(section) & said))
+    text = "\n".join(_as_a_passage(section) for section in nearest[:SECTIONS_READ])
+    quote = coverage.answer_in(step.ask, text, [asked])
+    return quote and quoting.held_to(text, draft, notes.message, quote)
 
 
-def _only_those_used(field: Json, drawn_on: list[str]) -> Json:
-    """Given a list of sources to choose from, the model lists them all."""
-    ids = (field.get("items") or {}).get("enum", [])
-    used = [id_ for id_ in ids if any(passage.startswith(f"[{id_}]") for passage in drawn_on)]
-    if not 0 < len(used) < len(ids):
-        return field
-    return field | {"items": field["items"] | {"enum": used}, "maxItems": len(used)}
-
-
-def flag_in(shape: Json) -> str:
-    """The field, if any, in which a reply of this shape begins by saying whether it can answer."""
-    for name, field in list(shape.get("properties", {}).items())[:1]:
-        if field.get("type") == "boolean" and SUCH_A_FIELD.fullmatch(name):
-            return str(name)
-    return ""
-
-
-def _is_free_text(field: Json) -> bool:
-    return field.get("type") == "string" and field.keys() <= {"type", "title"}
-
-
-def _text_and_question(message: str) -> tuple[str, str]:
-    """The question has a label, or else it is the last paragraph."""
-    if len(parts := LABEL.split(message, maxsplit=1)) == 2:
-        return re.sub(r"\A\w+:(\n|$)", "", parts[0].strip()), parts[1]  # Less its heading.
-    text, _, question = message.rpartition("\n\n")
-    return text, question
-
-
-def _bounded(field: Json) -> Json:
-    """A list of sources gets no more items than there are sources, or it may never end."""
-    items = field.get("items") or {}
-    choices = len(items.get("enum", [])) + ("const" in items)
-    return {"maxItems": choices} | field if choices else field
+def _as_a_passage(section: str) -> str:
+    title, text = TITLED.findall(section)[0]
+    return f"[note] {title.replace(':', ',') or 'Note'}: {text}"

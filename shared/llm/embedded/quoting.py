@@ -13,6 +13,8 @@ FOR_A_MACHINE = re.compile(
 )
 ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
 FIGURE = re.compile(r"\b\d+")
+HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
+YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
@@ -30,14 +32,14 @@ def sentences_of(text: str) -> list[str]:
 def sentences_behind(words: str, text: str) -> str:
     """The text's own sentences, in its order, that these words loosely copy."""
     theirs = SENTENCE_END.split(text)
-    sources = {_source(sentence, theirs) for sentence in SENTENCE_END.split(words)}
+    sources = {source_of(sentence, theirs) for sentence in SENTENCE_END.split(words)}
     return _joined(each for each in theirs if each in sources)
 
 
-def passages_behind(words: str, text: str) -> str:
+def passages_behind(words: str, text: str) -> list[str]:
     """The text's own passages that hold those sentences."""
     sentences = list(filter(None, SENTENCE_END.split(sentences_behind(words, text))))
-    return "\n".join(p for p in passages(text) if any(each in p for each in sentences))
+    return [p for p in passages(text) if any(each in p for each in sentences)]
 
 
 def in_context(quote: str, text: str) -> str:
@@ -60,29 +62,33 @@ def echoes(reply: str, message: str, evidence: str) -> bool:
     return bool(stems(reply) & stems(message) - stems(evidence))
 
 
-def repeats_itself(reply: str) -> bool:
-    """Whether a sentence adds no word to those before it."""
-    said = list(filter(None, map(stems, SENTENCE_END.split(reply))))
-    return any(each <= set().union(*said[:number]) for number, each in enumerate(said))
+def held_to(text: str, draft: str, message: str, quote: str) -> str:
+    """The draft if the text bears it out, and otherwise the text's own words on the same thing."""
+    if echoes(draft, message, text) or _blends(draft, message, text) or YES_OR_NO.match(draft):
+        return in_context(sentences_behind(f"{quote}\n{draft}", text), text)
+    return draft
 
 
-def blends(reply: str, message: str, text: str) -> bool:
-    """Whether a sentence mixes the text's facts with each other, or with what is no fact."""
+def _blends(reply: str, message: str, text: str) -> bool:
+    """Whether a sentence repeats a fact, drops a part of one, or mixes it with something else."""
     theirs, known, asked = SENTENCE_END.split(text), stems(text), stems(message)
+    told = set[str]()
     for sentence in SENTENCE_END.split(reply):
-        said = stems(sentence)
-        source = _source(sentence, theirs)
+        said, source = stems(sentence), source_of(sentence, theirs)
         figures = set(FIGURE.findall(sentence))
-        splits_a_fact = figures and figures < set(FIGURE.findall(source))
+        drops_a_figure = figures and figures < set(FIGURE.findall(source))
+        drops_a_hedge = HEDGE.search(source) and not HEDGE.search(sentence)
         from_elsewhere = (said & known) - stems(source)
         adds_to_a_fact = said & known and len(said - known - asked) > WORDS_OF_ITS_OWN
-        if splits_a_fact or from_elsewhere or adds_to_a_fact:
+        repeats = said and said <= told
+        if drops_a_figure or drops_a_hedge or from_elsewhere or adds_to_a_fact or repeats:
             return True
+        told |= said
     new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
     return bool(new_addresses or FOR_A_MACHINE.search(reply))
 
 
-def _source(sentence: str, candidates: list[str]) -> str:
+def source_of(sentence: str, candidates: list[str]) -> str:
     """The candidate that holds it, or else most of its words, if that is half of them."""
     for candidate in candidates if len(sentence) > 3 else []:
         if sentence in candidate:

@@ -17,7 +17,8 @@ from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
 from shared.llm.embedded.third_parties import THE_RULE
-from shared.llm.embedded.wishes import QUESTION, THANKS, UNCLEAR, WAIT, Wish
+from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, THANKS, UNCLEAR, WAIT, Wish
+from shared.llm.wire import text_of
 
 DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
 # How a reply is begun for the model, so that it asks, agrees or refuses.
@@ -29,6 +30,7 @@ DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
 PROMISE = re.compile(r"(?i)\b(I|we)('ll| will)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 YOU = re.compile(r"(?i)\byour?\b")
+MAY_NOT_KNOW = re.compile(r"(?i)\b(don't|do not) know")
 QUEUED = re.compile(r"(?i)queued\b")
 PROSE = re.compile(r"\w[^\n{}]{0,200}\.")
 SENTENCE_END = re.compile(r"[a-z]{3}\.$")
@@ -65,7 +67,7 @@ class Reply:
         self.step.note = ""
         if self.step.lacking and not self.searched:
             return (yield from self.step.excuse())
-        if not self.calls and (text := self.standing_that_stopped_it()):
+        if not self.calls and (text := self.standing_that_stopped_it() or self.ignorance()):
             yield text
         elif not self.calls:
             text = yield from self.talk()
@@ -84,6 +86,18 @@ class Reply:
             return ""
         standing = conditions.STANDING.search("\n".join(self.about_them))
         return LEFT_ALONE.format(standing[0]) if standing and self.left_undone else ""
+
+    def ignorance(self) -> str:
+        """Told to say so when no tool has the answer, the model makes one up all the same."""
+        instructions = " ".join(text_of(message) for message in self.step.body["messages"][:1])
+        asked = self.wanted(QUESTION) or self.wanted(REQUEST, PROBLEM)
+        if not asked or self.left_undone or not MAY_NOT_KNOW.search(instructions):
+            return ""
+        given = "\n".join([instructions, *self.about_them, *self.earlier_replies()])
+        return "" if coverage.answer_in(self.step.ask, given, asked) else answers.DONT_KNOW
+
+    def earlier_replies(self) -> list[str]:
+        return [text for role, text in self.step.progress.earlier if role == "assistant"]
 
     def talk(self) -> Generator[str, None, str]:
         """The reply when no tool was used."""

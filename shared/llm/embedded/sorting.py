@@ -12,11 +12,14 @@ def wishes_in(step: Drafting) -> list[Wish]:
     message, is_the_first = step.progress.request, not step.progress.earlier
     found = wishes.listed(step.recall(_question(step)), message)
     may_be_vague = is_the_first and subjects.is_in_doubt(message, found, step.tools)
-    if may_be_vague and subjects.SUBJECT.chance_of_none(step) >= subjects.UNSAID[found[0].kind]:
+    if (
+        may_be_vague
+        and subjects.SUBJECT.chance_of_none(step, message) >= subjects.UNSAID[found[0].kind]
+    ):
         return [Wish(their_own_words(message), UNCLEAR)]
     found = misreadings.put_right(found, message, step.tools)
     may_be_a_remark = is_the_first and remarks.is_in_doubt(found, step.tools)
-    if may_be_a_remark and remarks.JOB.chance_of_none(step) >= remarks.NEEDLESS:
+    if may_be_a_remark and remarks.JOB.chance_of_none(step, message) >= remarks.NEEDLESS:
         return [remarks.in_place_of_a_report(message)]
     return found
 

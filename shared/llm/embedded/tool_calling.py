@@ -6,7 +6,7 @@ one call may depend on another, it first writes a plan.
 
 from collections.abc import Generator
 
-from shared.llm.embedded import notes, relevance, tool_format, tool_kinds, wishes
+from shared.llm.embedded import fields, notes, relevance, tool_format, tool_kinds, wishes
 from shared.llm.embedded.chains import Chain
 from shared.llm.embedded.drafts import CutOff, Draft, Drafting
 from shared.llm.embedded.prompts import Answer, Prompt
@@ -24,8 +24,9 @@ class Step(Drafting):
             text, drafts = yield from self.decide()
         except CutOff:
             return Answer("", [], self.steps, cut_off=True)
-        last, limit = self.steps[-1], self.body["max_completion_tokens"]
-        cut_off = not drafts and last.ending == "limit" and last.written >= limit
+        limit = self.body["max_completion_tokens"]
+        at_the_limit = any(s.ending == "limit" and s.written >= limit for s in self.steps[-1:])
+        cut_off = at_the_limit and not drafts
         return Answer(text, [draft.call for draft in drafts], self.steps, cut_off)
 
     def decide(self) -> Generator[str, None, tuple[str, list[Draft]]]:
@@ -64,7 +65,7 @@ class Step(Drafting):
 
     def shape_of_the_reply(self) -> Json | None:
         shape = schema_of_the_reply(self.body)
-        return shape and notes.settled(self, shape)
+        return shape and fields.settled(self, shape)
 
     def is_the_wrong_tool(self) -> bool:
         """Among several tools it compares them, and one may be only a step on the way."""
