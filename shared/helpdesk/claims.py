@@ -67,7 +67,7 @@ STATES = [
 ]
 ON_A_PLAN = re.compile(r"\b[Yy]ou(?:'re| are) (?:on the|an?) ([A-Z]\w+) (?:plan|customer)")
 INVOICE_RECORD = re.compile(r"Invoice (\S+) for \S+: .*, issued (\S+), (\w+)\.")
-AN_INVOICE = re.compile(r"(?i)\b(?:your|the|this)(?: \w+){0,2} (?:invoice|bill)\b")
+AN_INVOICE = re.compile(r"(?i)\b(?:your|the|this|\w+'s)(?: \w+){0,2} (?:invoice|bill)\b")
 ITS_STATUS = re.compile(
     rf"(?i)(?:\b(?:is|was|has|and|status:?)|'s|\d,){ADVERBS}(?: marked(?: as)?)?"
     r" (paid|overdue|unpaid)\b"

@@ -57,6 +57,7 @@ def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -
     """Until it has itself said whom a thing is for, the model tells them yes."""
     theirs, begun = f"They are on the {plan}.", f"{rule} You are on the {plan}, so"
     prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
+    prompt = prompt._replace(hopeless=lambda so_far: bool(quoting.SENTENCE_END.search(so_far)))
     verdict, *_ = quoting.SENTENCE_END.split(finished(step.words(prompt)))
     if quoting.echoes(verdict, message, f"{text} {theirs}"):
         return f"{quoting.in_context(rule, text)} You are on the {plan}."

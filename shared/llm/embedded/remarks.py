@@ -4,9 +4,14 @@ Asked to list what a message wants, the small model reports any trouble in it, e
 over, or that the sender is seeing to. It does better when this is its only task.
 """
 
+import re
+
+from shared.base.words import asked_about, stems
 from shared.llm.embedded import tool_kinds
-from shared.llm.embedded.emails import their_question, without_signature
+from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.naming import Naming
+from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, WAIT, Wish
 from shared.llm.wire import Json
 
@@ -34,6 +39,8 @@ EXAMPLES = [
 ]
 JOB = Naming(TASK, "Job:", "none", EXAMPLES)
 NEEDLESS = 0.8  # The chance of "none" that stops a report. To miss a fault is the greater harm.
+DOUBTFUL = 0.15
+A_PLEA = re.compile(r"(?i)\b((can|could|would|will) (you|some\w+)|any idea|why|wrong|going on)\b")
 
 
 def is_in_doubt(found: list[Wish], tools: list[Json]) -> bool:
@@ -42,7 +49,15 @@ def is_in_doubt(found: list[Wish], tools: list[Json]) -> bool:
     return len(found) == 1 and found[0].kind == PROBLEM and found[0].tool in reports
 
 
-def in_place_of_a_report(message: str) -> Wish:
-    if "?" in without_signature(message):
-        return Wish(their_question(message), QUESTION)
-    return Wish("Don't report it.", WAIT)
+def second_look(step: Drafting, report: Wish) -> Wish:
+    """The report, or what the message really is. A doubtful one waits for a search to fail."""
+    message = step.progress.request
+    needless, question = JOB.chance_of_none(step, message), their_question(message)
+    if needless >= NEEDLESS:
+        return Wish(question, QUESTION) if "?" in question else Wish("Don't report it.", WAIT)
+    last = SENTENCE_END.split(question)[-1]
+    asks_more = last.endswith("?") and len(asked_about(last) - stems(report.text)) > 1
+    can_search = any(map(tool_kinds.searches, step.tools))
+    if needless >= DOUBTFUL and asks_more and can_search and not A_PLEA.search(last):
+        return Wish(question, QUESTION, doubted=report.tool)
+    return report

@@ -18,9 +18,8 @@ def wishes_in(step: Drafting) -> list[Wish]:
     ):
         return [Wish(their_own_words(message), UNCLEAR)]
     found = misreadings.put_right(found, message, step.tools)
-    may_be_a_remark = is_the_first and remarks.is_in_doubt(found, step.tools)
-    if may_be_a_remark and remarks.JOB.chance_of_none(step, message) >= remarks.NEEDLESS:
-        return [remarks.in_place_of_a_report(message)]
+    if is_the_first and remarks.is_in_doubt(found, step.tools):
+        return [remarks.second_look(step, found[0])]
     return found
 
 
