@@ -25,8 +25,8 @@ def answer(
     asked, text = wordings[-1], "" if coverage.NO_RESULTS.fullmatch(text) else text
     is_about_them = longer_words(" ".join(about_them)) & longer_words(asked)
     facts = about_them if is_about_them and A_PERSON.search(asked) else []
-    if facts and conditions.THEIR_STANDING.match(asked) and (standing := _standing_in(facts)):
-        return f"Your account is {standing}"  # The model doesn't see that "active" says no.
+    if standing := their_standing(asked, about_them):
+        return standing
     if facts and "?" not in asked:
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
     if plan := _plan_that_decides(f"{asked} {message}", text, " ".join(about_them)):
@@ -40,11 +40,11 @@ def answer(
     return quoting.held_to("\n".join([*facts[-1:], text]), draft, message, quote)
 
 
-def _standing_in(records: list[str]) -> str:
-    """Such as "active.", with any news that follows it."""
-    record = records[-1].splitlines()[-1]
-    standing = conditions.STANDING.search(record)
-    return record[standing.start() :] if standing else ""
+def their_standing(asked: str, records: list[str]) -> str:
+    """The model doesn't see that "active" answers "Is my account locked?"."""
+    found = re.findall(rf"(?m)^.*?: .*?\b({conditions.STANDING.pattern}.*)", "\n".join(records))
+    is_asked = conditions.THEIR_STANDING.match(asked) and FIRST_PERSON.search(asked)
+    return f"Your account is {found[0]}" if is_asked and len(found) == 1 else ""
 
 
 def _rule_for_some(quote: str, passage: str, plan: str) -> str:

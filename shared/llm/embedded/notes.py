@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from shared.base.words import stems
-from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts
-from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer
+from shared.base.words import asked_about, stems
+from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, subjects
+from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer, their_standing
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.prompts import finished
+from shared.llm.embedded.wishes import PROBLEM
 from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
@@ -61,28 +62,36 @@ def hold_facts(instructions: str) -> bool:
 
 
 def reply(step: Drafting) -> str:
-    notes, instructions = notes_in(step.progress.request), text_of(step.body["messages"][0])
+    instructions, request = text_of(step.body["messages"][0]), step.progress.request
+    before, _, last = request.rpartition("\n\n")
+    is_a_reminder = LABEL.search(before) and last.lower() in instructions.lower()
+    notes = notes_in(before if is_a_reminder else request)
     if notes.deeds:
         return _report(step, notes)
     if pleasantries.is_one(step, notes.message):
         return pleasantries.REPLY
     if hold_facts(instructions):
-        return _own_draft(step, notes, instructions) or DONT_KNOW
-    if notes.text or coverage.ASKS.search(notes.message):
-        return notes.answer(step) or DONT_KNOW
-    return finished(step.words(reply_prompts.prompt(step, notes.message, [], [], "")))
+        standing = their_standing(notes.message, notes.records)
+        return standing or _own_draft(step, notes, instructions) or DONT_KNOW
+    return notes.answer(step) or _question_back(step, notes.message) or DONT_KNOW
+
+
+def _question_back(step: Drafting, message: str) -> str:
+    may_be_vague = len(message) <= subjects.LONGEST and not coverage.ASKS.search(message)
+    if may_be_vague and subjects.SUBJECT.chance_of_none(step, message) >= subjects.UNSAID[PROBLEM]:
+        prompt = reply_prompts.prompt(step, message, [], [], subjects.ASK_BACK)
+        return subjects.ASK_BACK + finished(step.words(prompt))
+    return ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:
-    """Shown articles beside a deed, the model recites advice on what has just been done."""
-    text = notes.text if coverage.ASKS.search(notes.message) else ""
-    results = list(filter(None, [text, *notes.deeds]))
-    draft = finished(step.words(reply_prompts.prompt(step, notes.message, results, [], "")))
-    if not quoting.echoes(draft, notes.message, " ".join(results)):
-        return draft
-    # It has confirmed or denied something of theirs that no note mentions.
-    done = [deed.removeprefix("Refused. ") for deed in notes.deeds]
-    return " ".join([*done, quoting.sentences_behind(draft, text)]).strip()
+    """What was done, and then any answer. Shown both at once, the model garbles them."""
+    done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
+    if coverage.ASKS.search(notes.message) and (found := notes.answer(step)):
+        return f"{done} {found}"
+    draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))
+    strays = quoting.echoes(draft, notes.message, done) or quoting.denies_or_promises(draft, done)
+    return done if strays else draft
 
 
 def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
@@ -92,12 +101,17 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
         return ""
     records = "\n".join(notes.records).splitlines()
     sections = [*SECTION.split(instructions), *SECTION.split(notes.text), *records]
-    said = stems(draft)
     # Of two that tie, the later is likely to be the newer.
-    nearest = sorted(reversed(sections), key=lambda section: -len(stems(section) & said))
+    nearest = sorted(sections, key=lambda section: _likeness(section, asked, draft))[::-1]
     text = "\n".join(_as_a_passage(section) for section in nearest[:SECTIONS_READ])
     quote = coverage.answer_in(step.ask, text, [asked])
     return quote and quoting.held_to(text, draft, notes.message, quote)
+
+
+def _likeness(section: str, asked: str, draft: str) -> int:
+    """A word of the question counts for more than one that only the draft has."""
+    words = stems(section)
+    return 2 * len(words & asked_about(asked)) + len(words & stems(draft))
 
 
 def _as_a_passage(section: str) -> str:

@@ -1,8 +1,10 @@
 """A message that wants nothing, such as thanks. No note answers it, and "I don't know" is rude."""
 
+from shared.llm.embedded.coverage import ASKS
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import without_signature
 from shared.llm.embedded.naming import Naming
+from shared.llm.embedded.wishes import DO_NOT
 
 WANT = Naming(
     "Name what each message needs from the staff now. If it only greets, thanks, passes on news or "
@@ -29,4 +31,7 @@ REPLY = "Thank you for writing. Let us know whenever you need anything."
 
 
 def is_one(step: Drafting, message: str) -> bool:
-    return "?" not in without_signature(message) and WANT.chance_of_none(step, message) >= NOTHING
+    said = without_signature(message)
+    if DO_NOT.search(said) and not ASKS.search(said):
+        return True
+    return "?" not in said and WANT.chance_of_none(step, message) >= NOTHING

@@ -15,6 +15,8 @@ ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
 FIGURE = re.compile(r"\b\d+")
 HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
 YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
+DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
+PROMISE = re.compile(r"(?i)\b(I|we)('ll| will)\b")
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
@@ -60,6 +62,11 @@ def _joined(sentences: Iterable[str]) -> str:
 def echoes(reply: str, message: str, evidence: str) -> bool:
     """Whether it has words of the message that the evidence lacks, as if to confirm them."""
     return bool(stems(reply) & stems(message) - stems(evidence))
+
+
+def denies_or_promises(reply: str, results: str) -> bool:
+    """A report may have a denial or a promise only if a result does."""
+    return any(kind.search(reply) and not kind.search(results) for kind in (DENIAL, PROMISE))
 
 
 def held_to(text: str, draft: str, message: str, quote: str) -> str:

@@ -16,18 +16,16 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
+from shared.llm.embedded.subjects import ASK_BACK
 from shared.llm.embedded.third_parties import THE_RULE
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, THANKS, UNCLEAR, WAIT, Wish
 from shared.llm.wire import text_of
 
 DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
-# How a reply is begun for the model, so that it asks, agrees or refuses.
-ASK_BACK, AGREED = "Could you tell me", "Understood, I'll leave it"
+# How a reply is begun for the model, so that it agrees or refuses.
+AGREED = "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
-# A denial or a promise, which a report may have only if a result does.
-DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't)\b")
-PROMISE = re.compile(r"(?i)\b(I|we)('ll| will)\b")
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
 YOU = re.compile(r"(?i)\byour?\b")
 MAY_NOT_KNOW = re.compile(r"(?i)\b(don't|do not) know")
@@ -125,7 +123,7 @@ class Reply:
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
         evidence = " ".join([*results, *used])
         facts = " ".join(results + self.left_undone)
-        adds = any(kind.search(text) and not kind.search(facts) for kind in (DENIAL, PROMISE))
+        adds = quoting.denies_or_promises(text, facts)
         strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
         return their_words if their_words and strays and not begun else text
 

@@ -38,6 +38,7 @@ EXAMPLES = [
     ("renew buton is greyed out", "the renew button"),
 ]
 SUBJECT = Naming(TASK, "About:", "unknown", EXAMPLES)
+ASK_BACK = "Could you tell me"  # How the reply to a vague message is begun for the model.
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
 UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
