@@ -9,7 +9,7 @@ from standins.requests import SHOP, after, ask, calls, tool
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded.answers import DONT_KNOW
 from shared.llm.embedded.emails import their_question
-from shared.llm.embedded.notes import NO_NOTES, flag_in
+from shared.llm.embedded.fields import flag_in
 from shared.llm.embedded.quoting import sentences_behind
 from shared.llm.embedded.third_parties import THE_RULE
 
@@ -17,6 +17,7 @@ SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
 HOURS = "[hours] Opening hours: We open at 9. Parcels leave at noon. Gold members may stay late."
 APART = HOURS.replace(". ", ".\n[hours] More: ")  # A passage for each sentence.
+NO_CALL = "0.000"
 WHEN = "When do you open?"
 
 
@@ -36,7 +37,7 @@ def test_the_model_may_answer_only_if_it_is_sure_that_the_text_does(fake_engine,
 
 
 def test_an_answer_in_the_models_own_words_is_traced_to_the_text(fake_engine):
-    script = [*judged("Parcels surely depart after lunch"), "Parcels depart after a hot lunch."]
+    script = [*judged("Parcels leave around noon"), "Parcels depart after a hot lunch."]
     assert reply_to(fake_engine, "And the post?", *script) == "Parcels leave at noon."
 
 
@@ -210,67 +211,6 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
     assert engine.prompts[-1].schema["properties"]["sources"]["items"] == {"enum": ["hours"]}
 
 
-@pytest.mark.parametrize(
-    ("instructions", "notes", "asked"),
-    [
-        (
-            """Use the notes, or say "I don't know".""",
-            "\nAt 9.",
-            f"Results:\nAt 9.\n\nMessage: {WHEN}",
-        ),
-        (
-            """Use the notes, or say "I don't know".""",
-            "",
-            f"Results:\n{NO_NOTES}\n\nMessage: {WHEN}",
-        ),
-        (
-            """Use the notes, or say "I don't know".""",
-            "\n\nMessage: Hi",
-            f"Notes:\n\nMessage: Hi\n\nMessage: {WHEN}",
-        ),
-        ("Translate this.", "\nAt 9.", f"Notes:\nAt 9.\n\nMessage: {WHEN}"),
-    ],
-)
-def test_only_a_reply_that_is_confined_to_its_notes_follows_the_examples(
-    fake_engine, instructions, notes, asked
-):
-    engine = fake_engine("At 9.")
-    messages = [system(instructions), user(f"Notes:{notes}\n\nMessage: {WHEN}")]
-    client.chat.completions.create(model=MODEL, messages=messages)
-    assert engine.prompts[0].turns == [("system", instructions), ("user", asked)]
-    assert bool(engine.prompts[0].constant) == asked.startswith("Results")
-
-
-@pytest.mark.parametrize(
-    "message", ["Cancel A-1.", "When I ordered A-1, I erred.", f"Cancel A-1. {WHEN}"]
-)
-def test_an_article_beside_a_result_is_shown_only_for_a_question(fake_engine, message):
-    engine = fake_engine("It is cancelled.")
-    notes = user(f"Notes:\n{HOURS}\nThe shop: A-1 is cancelled.\n\nMessage: {message}")
-    client.chat.completions.create(model=MODEL, messages=[system("Say I don't know."), notes])
-    asked = engine.prompts[0].turns[-1][1]
-    assert "A-1 is cancelled." in asked and (HOURS in asked) == (WHEN in message)
-
-
-def test_a_reply_from_notes_does_not_confirm_what_was_only_asked_for(fake_engine):
-    fake_engine("A-1 is cancelled, and the courier knows.")
-    notes = user("Notes:\nThe shop: A-1 is cancelled.\n\nMessage: Cancel A-1. Warn the courier.")
-    messages = [system("Say I don't know."), notes]
-    completion = client.chat.completions.create(model=MODEL, messages=messages)
-    assert completion.choices[0].message.content == "A-1 is cancelled."
-
-
-@pytest.mark.parametrize(
-    ("draft", "reply"),
-    [("We open at 9 on Sundays.", "We open at 9."), ("Sundays are fine.", DONT_KNOW)],
-)
-def test_a_reply_from_notes_does_not_settle_what_they_never_mention(fake_engine, draft, reply):
-    fake_engine(draft)
-    messages = [system("Say I don't know."), user(f"Notes:\n{HOURS}\n\nMessage: Open on Sundays?")]
-    completion = client.chat.completions.create(model=MODEL, messages=messages)
-    assert completion.choices[0].message.content == reply
-
-
 def test_an_answer_that_turns_on_their_plan_is_judged_again_with_it(fake_engine):
     quote = "Gold members may stay late"
     script = [UNKNOWN, *judged(quote), " no."]
@@ -308,8 +248,41 @@ def test_their_record_may_be_the_answer(fake_engine):
 
 
 def test_their_record_says_whether_they_are_locked_out(fake_engine):
-    record, draft = [system("Account kim: active.")], "No, your account is active."
-    assert reply_to(fake_engine, "Is my account locked?", draft, about_them=record) == draft
+    reply = reply_to(fake_engine, "Is my account locked?", about_them=[system("Kim: active.")])
+    assert reply == "Your account is active."
+
+
+def test_a_draft_is_held_to_the_article_even_beside_their_record(fake_engine):
+    fact, record = "Parcels usually take 2 days.", [system("Account kim: 3 parcels.")]
+    script, text = [*judged(fact), "Parcels take 2 days."], f"[post] Post: {fact}"
+    assert (
+        reply_to(fake_engine, "Where are my parcels?", *script, about_them=record, text=text)
+        == fact
+    )
+
+
+def test_the_sentence_for_their_plan_is_preferred_to_its_neighbour(fake_engine):
+    rule, record = "The wait is 2 days on Silver.", [system("Ann: Silver plan.")]
+    script = [*judged("We open at 9"), " 2 days. Bring a coat."]
+    text = f"[hours] Hours: We open at 9. {rule}"
+    reply = reply_to(fake_engine, "What is our wait?", *script, about_them=record, text=text)
+    assert reply == f"{rule} You are on the Silver plan, so 2 days."
+
+
+def test_a_copy_of_the_question_is_no_answer(fake_engine):
+    assert reply_to(fake_engine, "Are kettles sold?", *judged("Kettles are sold")) == DONT_KNOW
+
+
+def test_a_question_that_no_tool_can_answer_is_not_guessed_at(fake_engine):
+    fake_engine(f"asks: {WHEN} -> none", NO_CALL, UNKNOWN)
+    instructions = system("If no tool helps, say that you don't know.")
+    assert ask(instructions, user(WHEN), tools=SHOP).message.content == DONT_KNOW
+
+
+def test_the_instructions_may_themselves_have_the_answer(fake_engine):
+    fake_engine(f"asks: {WHEN} -> none", NO_CALL, *judged("We open at 9"), "At 9.")
+    instructions = system("We open at 9. If no tool helps, say that you don't know.")
+    assert ask(instructions, user(WHEN), tools=SHOP).message.content == "At 9."
 
 
 def test_an_offer_is_not_stretched_to_their_plan(fake_engine):

@@ -96,6 +96,51 @@ def test_a_problem_that_needs_nobody_is_not_reported(fake_engine, message, chanc
     assert [name for name, _ in calls(answer)] == made
 
 
+@pytest.mark.parametrize(
+    ("question", "chance", "first"),
+    [
+        ("Is his seat refunded?", 0.3, "search_help"),
+        ("Is his seat refunded?", 0.1, "open_case"),
+        ("Can you look into this?", 0.3, "open_case"),
+    ],
+)
+def test_a_doubtful_report_waits_for_a_search_on_the_question(fake_engine, question, chance, first):
+    fake_engine("reports: Jo left. -> open_case").chances_of_none["Job:"] = chance
+    [(name, _)] = calls(ask(SHOPKEEPER, user(f"Jo left. {question}"), tools=[REPORT, SEARCH]))
+    assert name == first
+
+
+def test_that_report_is_made_if_the_search_finds_no_answer(fake_engine):
+    message = "The till died. Is there a spare one?"
+    fake_engine("reports: The till died. -> open_case").chances_of_none["Job:"] = 0.3
+    searched = after("search_help", "Nothing was found.", query=message)
+    [(name, _)] = calls(ask(SHOPKEEPER, user(message), *searched, tools=[REPORT, SEARCH]))
+    assert name == "open_case"
+
+
+def test_a_username_made_up_from_a_signature_gives_way_to_the_senders(fake_engine):
+    fake_engine("orders: Post me one. -> post", fills(username="kimberleyroy"))
+    answer = ask(
+        SHOPKEEPER, user("From: kim\n\nPost me one.\nK. Roy"), tools=[tool("post", "username")]
+    )
+    assert calls(answer) == [("post", {"username": "kim"})]
+
+
+def test_a_user_who_is_named_is_not_swapped_for_the_sender(fake_engine):
+    fake_engine("orders: Post one to the user jo. -> post", fills(username="kim"))
+    asked = user("From: kim\n\nPost one to jo.")
+    answer = ask(SHOPKEEPER, asked, tools=[tool("post", "username")])
+    assert calls(answer) == [("post", {"username": "jo"})]
+
+
+@pytest.mark.parametrize("kind", ["unclear: It is locked.", "reports: It is locked. -> none"])
+def test_a_condition_on_their_account_is_not_taken_for_news(kind):
+    message = "Hi. If my account has been locked then reset it. Otherwise leave it."
+    tools = [schema["function"] for schema in SCHEMAS]
+    [wish] = misreadings.put_right(wishes.listed(kind, message), message, tools)
+    assert (wish.tool, wish.condition) == ("reset_password", "my account has been locked")
+
+
 def test_a_conditional_line_gets_the_tool_that_it_spells():
     listed, message = "conditional: If it is late, open a case. -> search_help", "If late, tell."
     tools = [SEARCH["function"], REPORT["function"]]

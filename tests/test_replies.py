@@ -68,6 +68,7 @@ def test_a_true_reply_is_sent_as_it_is(draft):
         "Sorry about that! I\u2019ll escalate this to our team.",
         "Your refund has been processed.",
         "Your latest invoice is paid.",
+        "Priya's latest invoice has not been paid.",
         "Please find your invoice attached.",
         "A refund takes 3 days.",
         "A refund takes three business days.",

@@ -41,7 +41,7 @@ class FakeEngine:
 
     def __init__(self, *script):
         self.script, self.prompts = list(script), []
-        self.chances_of_none = {"About:": 0.0, "Job:": 0.0, "Whose:": 1.0}
+        self.chances_of_none = {"About:": 0.0, "Job:": 0.0, "Whose:": 1.0, "Needs:": 0.0}
 
     def size(self, text):
         return len(text) // 4

@@ -33,7 +33,8 @@ EXAMPLES = [
 GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
 STANDING = re.compile(r"(?:(?:un)?locked(?: out)?|active|suspended)\b")
 THEIR_STANDING = re.compile(
-    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account|am|is|are|isn't|not|still) )*"
+    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account(?:'s)?|am|is|are|isn't|not|still"
+    r"|has|have|been|got) )*"
     rf"{STANDING.pattern}\W*$"
 )
 

@@ -9,11 +9,11 @@ from collections.abc import Generator, Sequence
 
 from shared.base.words import stems
 from shared.llm.embedded import (
-    arguments,
     conditions,
     coverage,
     identifiers,
     misreadings,
+    people,
     plans,
     relevance,
     remarks,
@@ -40,12 +40,8 @@ from shared.llm.wire import Json
 CONDITION = re.compile(r"(?i)\b(if(?! (I|we|you|possible)\b)|unless|only when|in case)\b")
 FOCUS = "For now, only this: {}"  # It follows the message, when that wants several things.
 ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooked who is asking.
-FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
 ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
-ANOTHERS = re.compile(
-    r"(?i)\b(his|her) (reset |latest |last )?(account|password|link|invoice|bill)\b"
-)
 QUOTED = 300  # The characters of a message or a result that a call may quote.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
@@ -228,24 +224,16 @@ class Step(tool_calling.Step):
             self.left_undone.append(replies.HELD)
             return []
         draft = self.draft_of(tool, gist=self.gist_of(wish))
-        if draft.made_up and self.progress.about_them and FOR_THEMSELVES.fullmatch(wish.text):
+        if draft.made_up or not tool_kinds.reports(tool):  # Anyone may report another's problem.
+            draft = people.put_right(self, draft, wish.text)
+        if draft.made_up and self.progress.about_them and people.is_the_senders(wish.text):
             self.note = ABOUT_THEM.format(wish.text, " ".join(self.progress.about_them))
             draft = self.draft_of(tool, gist=self.gist_of(wish))
-        if self.is_for_the_wrong_person(draft, wish) and not tool_kinds.reports(tool):
-            draft = draft._replace(made_up=["username"])
         drafts = self.checked(draft, beside)
         names_several = len(self.wishes) == 1 and " and " in wish.text
         if names_several and drafts == [draft] and not gist:
             return self.with_any_more(draft, [tool])
         return drafts
-
-    def is_for_the_wrong_person(self, draft: Draft, wish: Wish) -> bool:
-        """Asked about "his account", with no name, the model acts on the sender's."""
-        sender = arguments.NAMED.search("\n".join([*self.progress.about_them, self.given]))
-        is_the_senders = bool(sender and draft.values.get("username") == sender[1])
-        # The model may itself speak of the sender as "her", so the message must say it too.
-        is_anothers = all(map(ANOTHERS.search, [wish.text, their_own_words(self.progress.request)]))
-        return is_the_senders and is_anothers
 
     def gist_of(self, wish: Wish) -> str:
         """By itself, "open a ticket" would tell the staff nothing."""

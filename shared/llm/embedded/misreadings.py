@@ -8,7 +8,6 @@ from shared.llm.embedded.conditions import THEIR_STANDING
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.wishes import (
     CONDITIONAL,
-    IF_FIRST,
     LINE,
     NO_TOOL,
     PROBLEM,
@@ -20,6 +19,7 @@ from shared.llm.embedded.wishes import (
 from shared.llm.wire import Json
 
 POINTS_ELSEWHERE = re.compile(r"(?i)\b(it|that|this|these|those|they|them|one|what|wrong)\b")
+IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
 ASKS_THE_WAY = re.compile(
     r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*"
@@ -43,7 +43,8 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         is_asked = found[0].kind == QUESTION
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
-        found = [_with_the_condition_it_dropped(_as_told(found[0], own_words, tools), own_words)]
+        told = _as_told(found[0], own_words, tools)
+        found = [_with_the_condition_it_dropped(told, own_words, tools)]
     found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
     found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
@@ -101,11 +102,20 @@ def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
     return wish
 
 
-def _with_the_condition_it_dropped(wish: Wish, message: str) -> Wish:
-    stated = IF_FIRST.match(message)
-    if wish.kind == REQUEST and stated and THEIR_STANDING.match(stated["condition"]):
+def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) -> Wish:
+    """It takes "if I am locked out, reset it" for a plain order, or for news."""
+    stated = IF_THEN.search(message)
+    if wish.kind == CONDITIONAL or not (stated and THEIR_STANDING.match(stated["condition"])):
+        return wish
+    if wish.kind == REQUEST:
         return wish._replace(kind=CONDITIONAL, condition=stated["condition"])
-    return wish
+    said = re.findall(r"\w+", stated["text"].lower())
+    meant = [
+        t for t in filter(tool_kinds.acts, tools) if tool_kinds.words_of_its_name(t)[0] in said
+    ]
+    if len(meant) != 1 or "?" in message:
+        return wish
+    return Wish(stated["text"], CONDITIONAL, meant[0]["name"], stated["condition"])
 
 
 def _the_right_way_round(wish: Wish, message: str) -> Wish:

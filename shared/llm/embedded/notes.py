@@ -9,7 +9,6 @@ from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer, their_standin
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.prompts import finished
-from shared.llm.embedded.wishes import PROBLEM
 from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
@@ -19,7 +18,7 @@ RECORDS = re.compile(rf"(?m)^\w+ \S+: {A_PLAN.pattern}(?s:.*)")  # From an accou
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
-SECTIONS_READ = 2
+SECTIONS_READ = 3
 
 
 class Notes(NamedTuple):
@@ -78,7 +77,7 @@ def reply(step: Drafting) -> str:
 
 def _question_back(step: Drafting, message: str) -> str:
     may_be_vague = len(message) <= subjects.LONGEST and not coverage.ASKS.search(message)
-    if may_be_vague and subjects.SUBJECT.chance_of_none(step, message) >= subjects.UNSAID[PROBLEM]:
+    if may_be_vague and subjects.is_unsaid(step, message):
         prompt = reply_prompts.prompt(step, message, [], [], subjects.ASK_BACK)
         return subjects.ASK_BACK + finished(step.words(prompt))
     return ""

@@ -10,14 +10,12 @@ from shared.llm.embedded.wishes import UNCLEAR, Wish
 
 def wishes_in(step: Drafting) -> list[Wish]:
     message, is_the_first = step.progress.request, not step.progress.earlier
-    found = wishes.listed(step.recall(_question(step)), message)
-    may_be_vague = is_the_first and subjects.is_in_doubt(message, found, step.tools)
-    if (
-        may_be_vague
-        and subjects.SUBJECT.chance_of_none(step, message) >= subjects.UNSAID[found[0].kind]
-    ):
+    listed = wishes.listed(step.recall(_question(step)), message)
+    found = misreadings.put_right(listed, message, step.tools)
+    is_plain = is_the_first and not any(wish.condition for wish in found)
+    may_be_vague = is_plain and subjects.is_in_doubt(message, listed, step.tools)
+    if may_be_vague and subjects.is_unsaid(step, message, listed[0].kind):
         return [Wish(their_own_words(message), UNCLEAR)]
-    found = misreadings.put_right(found, message, step.tools)
     if is_the_first and remarks.is_in_doubt(found, step.tools):
         return [remarks.second_look(step, found[0])]
     return found

@@ -6,6 +6,7 @@ does far better when naming the subject is its only task.
 
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
+from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
@@ -42,6 +43,10 @@ ASK_BACK = "Could you tell me"  # How the reply to a vague message is begun for 
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
 UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
+
+
+def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
+    return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
 
 
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:

@@ -1,0 +1,34 @@
+"""Whose account a call is for. The small model confuses the sender with those whom they mention."""
+
+import re
+
+from shared.llm.embedded.arguments import NAMED
+from shared.llm.embedded.drafts import Draft, Drafting
+from shared.llm.embedded.emails import their_own_words
+
+FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
+ANOTHERS = re.compile(
+    r"(?i)\b(his|her) (reset |latest |last )?(account|password|link|invoice|bill)\b"
+)
+A_USER = re.compile(r"\bthe user ([a-z][\w-]+)(?:'s|\W*$)")
+
+
+def is_the_senders(wish: str) -> bool:
+    return bool(FOR_THEMSELVES.fullmatch(wish)) and not ANOTHERS.search(wish)
+
+
+def put_right(step: Drafting, draft: Draft, wish: str) -> Draft:
+    named = NAMED.search("\n".join([*step.progress.about_them, step.given]))
+    if not named:
+        return draft
+    sender, message = named[1], their_own_words(step.progress.request)
+    if draft.made_up == ["username"] and is_the_senders(wish):
+        return draft._replace(values=draft.values | {"username": sender}, made_up=[])
+    if draft.values.get("username") != sender:
+        return draft
+    if (other := A_USER.search(wish)) and other[1] in message.lower():
+        return draft._replace(values=draft.values | {"username": other[1]})
+    # The model may itself speak of the sender as "her", so the message must say it too.
+    if ANOTHERS.search(wish) and ANOTHERS.search(message):
+        return draft._replace(made_up=["username"])
+    return draft

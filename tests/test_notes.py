@@ -1,0 +1,104 @@
+"""The small model's reply to a message that comes with its own notes, with a scripted engine."""
+
+import pytest
+from standins.engine import UNKNOWN, judged
+
+from shared.llm import MODEL, client, system, user
+from shared.llm.embedded import pleasantries
+from shared.llm.embedded.answers import DONT_KNOW
+
+BRIEF = "Use the notes, or say I don't know. Be brief."
+FILLER = "\n\n".join(f"# Aisle {number}\nTins fill it." for number in range(100, 150))
+LONG = f"# Hours\nWe open at 9.\n\n{FILLER}\n\n{BRIEF}"
+HOURS, CANCELLED = "[hours] Hours: We open at 9.", "The shop: A-1 is cancelled."
+WHEN = "When do you open?"
+
+
+def reply_to(message, *notes, instructions=BRIEF):
+    asked = "\n".join(["Notes:", *notes, "", f"Message: {message}"])
+    messages = [system(instructions), user(asked)]
+    return client.chat.completions.create(model=MODEL, messages=messages).choices[0].message.content
+
+
+@pytest.mark.parametrize(
+    ("message", "instructions"), [(WHEN, "Translate this."), (f"Hi\n\nMessage: {WHEN}", BRIEF)]
+)
+def test_a_reply_that_is_not_confined_to_its_notes_is_the_models_own(
+    fake_engine, message, instructions
+):
+    fake_engine("At midnight.")
+    assert reply_to(message, HOURS, instructions=instructions) == "At midnight."
+
+
+@pytest.mark.parametrize(
+    ("script", "reply"),
+    [
+        ([UNKNOWN], DONT_KNOW),
+        ([*judged("We open at 9"), "We open at 9 on Sundays."], "We open at 9."),
+    ],
+)
+def test_a_reply_does_not_settle_what_the_notes_never_mention(fake_engine, script, reply):
+    fake_engine(*script)
+    assert reply_to("Open on Sundays?", HOURS) == reply
+
+
+@pytest.mark.parametrize(("message", "reply"), [(WHEN, "At 9."), ("My kettle leaks.", DONT_KNOW)])
+def test_a_statement_needs_a_surer_answer_than_a_question(fake_engine, message, reply):
+    fake_engine("0.080", " We open at 9", "At 9.")
+    assert reply_to(message, HOURS) == reply
+
+
+@pytest.mark.parametrize(
+    "draft", ["A-1 is cancelled, and the courier knows.", "A-1 is cancelled. I'll ring you."]
+)
+def test_a_report_neither_confirms_nor_promises_more_than_was_done(fake_engine, draft):
+    engine = fake_engine(draft)
+    assert reply_to("Cancel A-1. Warn the courier.", HOURS, CANCELLED) == "A-1 is cancelled."
+    assert HOURS not in engine.prompts[0].turns[-1][1]
+
+
+def test_a_question_beside_a_deed_is_answered_by_itself(fake_engine):
+    fake_engine(*judged("We open at 9"), "We open at 9.")
+    assert reply_to(f"Cancel A-1. {WHEN}", HOURS, CANCELLED) == "A-1 is cancelled. We open at 9."
+
+
+@pytest.mark.parametrize("instructions", [BRIEF, LONG])
+@pytest.mark.parametrize(("message", "chance"), [("Ta!", 0.9), ("Don't cancel it yet.", 0.0)])
+def test_a_message_that_wants_nothing_is_not_told_i_dont_know(
+    fake_engine, instructions, message, chance
+):
+    fake_engine().chances_of_none["Needs:"] = chance
+    assert reply_to(message, HOURS, instructions=instructions) == pleasantries.REPLY
+
+
+def test_a_vague_message_is_asked_about(fake_engine):
+    fake_engine(UNKNOWN, " what broke?").chances_of_none["About:"] = 0.9
+    assert reply_to("It broke.", HOURS) == "Could you tell me what broke?"
+
+
+@pytest.mark.parametrize(
+    ("script", "reply"),
+    [
+        (["We open at 9 daily.", *judged("We open at 9")], "We open at 9 daily."),
+        (["We open at 7, with free iced coffee.", *judged("We open at 9")], "We open at 9."),
+        (["We open at 7.", UNKNOWN], DONT_KNOW),
+    ],
+)
+def test_a_draft_from_long_instructions_is_held_to_the_part_that_it_drew_on(
+    fake_engine, script, reply
+):
+    engine = fake_engine(*script)
+    assert reply_to(f"{WHEN}\n\nBe brief.", instructions=LONG) == reply
+    judged_on = engine.prompts[1].turns[-1][1]
+    assert "We open at 9." in judged_on and judged_on.count("Tins") <= 2
+    assert judged_on.endswith(f"Question: {WHEN}")
+
+
+@pytest.mark.parametrize(
+    ("others", "reply"),
+    [([], "Your account is active."), (["Account jo: Gold plan, locked."], DONT_KNOW)],
+)
+def test_their_standing_is_not_read_from_anothers_record(fake_engine, others, reply):
+    fake_engine("I don't know.")
+    records = ["Account kim: Gold plan, active.", *others]
+    assert reply_to("Is my account locked?", *records, instructions=LONG) == reply
