@@ -269,6 +269,14 @@ def test_the_sentence_for_their_plan_is_preferred_to_its_neighbour(fake_engine):
     assert reply == f"{rule} You are on the Silver plan, so 2 days."
 
 
+def test_a_loose_copy_is_traced_to_the_sentence_nearest_the_question(fake_engine):
+    record, rule = [system("Account kim: Gold plan.")], "Gold adds maps and globes."
+    script = [*judged("The Gold plan has maps"), " yes."]
+    text, question = f"[tiers] Tiers: {rule}", "Does our account get maps and globes?"
+    reply = reply_to(fake_engine, question, *script, about_them=record, text=text)
+    assert reply == f"{rule} You are on the Gold plan, so yes."
+
+
 def test_a_copy_of_the_question_is_no_answer(fake_engine):
     assert reply_to(fake_engine, "Are kettles sold?", *judged("Kettles are sold")) == DONT_KNOW
 

@@ -141,6 +141,18 @@ def test_a_condition_on_their_account_is_not_taken_for_news(kind):
     assert (wish.tool, wish.condition) == ("reset_password", "my account has been locked")
 
 
+@pytest.mark.parametrize(
+    ("wanted", "tool_used"),
+    [
+        ("Change my username", "none"),
+        ("Change my password", "reset_password"),
+        ("Get me in", "reset_password"),
+    ],
+)
+def test_a_reset_is_not_sent_in_place_of_another_change(wanted, tool_used):
+    assert put_right(f"orders: {wanted}. -> reset_password") == [(tool_used, "")]
+
+
 def test_a_conditional_line_gets_the_tool_that_it_spells():
     listed, message = "conditional: If it is late, open a case. -> search_help", "If late, tell."
     tools = [SEARCH["function"], REPORT["function"]]

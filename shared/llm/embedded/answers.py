@@ -37,7 +37,8 @@ def answer(
     if plan and quote not in " ".join(about_them) and (rule := _rule_for_some(quote, text, plan)):
         return _applied_to(plan, rule, step, message, text)
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
-    return quoting.held_to("\n".join([*facts[-1:], text]), draft, message, quote)
+    records = [line for line in "\n".join(facts).splitlines() if ": " in line]
+    return quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
 
 
 def their_standing(asked: str, records: list[str]) -> str:

@@ -7,6 +7,7 @@ of saying "unknown" is read first, so a text with no answer costs one token.
 import re
 from collections.abc import Callable, Iterable
 
+from shared.base.words import stems
 from shared.llm.embedded import quoting
 from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 
@@ -109,7 +110,8 @@ def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
             continue
         # It may reword what it copies. Held to the text by a grammar, it picks badly.
         written = ask(prompt._replace(stop=["\n", ". "]), 40).text.strip()
-        if quote := quoting.source_of(quoting.HEADING.sub("", written), sentences):
+        likeliest_first = sorted(sentences, key=lambda each: -len(stems(each) & stems(question)))
+        if quote := quoting.source_of(quoting.HEADING.sub("", written), likeliest_first):
             return quote
     return ""
 

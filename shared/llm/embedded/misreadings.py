@@ -73,7 +73,19 @@ def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
         return Wish(wish.text, QUESTION)
     if is_a_question and is_unlike_its_examples(wish.text, wish.tool, tools):
         return Wish(wish.text, QUESTION, doubted=wish.tool)
+    if acts and wish.kind == REQUEST and _is_for_something_else(wish, tools):
+        return Wish(f"How do I {wish.text[0].lower()}{wish.text[1:].rstrip('.')}?", QUESTION)
     return wish
+
+
+def _is_for_something_else(wish: Wish, tools: list[Json]) -> bool:
+    """Asked to change what no tool changes, the model takes the nearest. A report fits anything."""
+    is_a_report = any(tool["name"] == wish.tool for tool in filter(tool_kinds.reports, tools))
+    if is_a_report or not tool_kinds.STARTS_WITH_AN_ACTION.match(wish.text):
+        return False
+    wanted = re.sub(r"\buser\w*", "", wish.text)  # Any tool's examples may mention a user.
+    has_its_word = stems(wanted) & stems(wish.tool)
+    return not has_its_word and is_unlike_its_examples(wanted, wish.tool, tools)
 
 
 def is_unlike_its_examples(text: str, tool: str, tools: list[Json]) -> bool:
@@ -110,9 +122,8 @@ def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) 
     if wish.kind == REQUEST:
         return wish._replace(kind=CONDITIONAL, condition=stated["condition"])
     said = re.findall(r"\w+", stated["text"].lower())
-    meant = [
-        t for t in filter(tool_kinds.acts, tools) if tool_kinds.words_of_its_name(t)[0] in said
-    ]
+    acting = filter(tool_kinds.acts, tools)
+    meant = [tool for tool in acting if tool_kinds.words_of_its_name(tool)[0] in said]
     if len(meant) != 1 or "?" in message:
         return wish
     return Wish(stated["text"], CONDITIONAL, meant[0]["name"], stated["condition"])
