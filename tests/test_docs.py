@@ -1,5 +1,6 @@
 """The docs' code and output are the real thing, and their links lead somewhere."""
 
+import doctest
 import re
 import runpy
 
@@ -28,3 +29,9 @@ def test_a_page_is_current(page, unused_home):
         target = (page.parent / link).read_text(encoding="utf-8") if link else text
         headings = re.findall(r"(?m)^#+ (.+)", target.lower())
         assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_drafts_in_lesson_4_are_judged_as_shown():
+    lesson = ROOT / "docs" / "lessons" / "04-execution.md"
+    failed, tried = doctest.testfile(str(lesson), module_relative=False, encoding="utf-8")
+    assert tried and not failed
