@@ -104,7 +104,9 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
     nearest = sorted(sections, key=lambda section: _likeness(section, asked, draft))[::-1]
     text = "\n".join(_as_a_passage(section) for section in nearest[:SECTIONS_READ])
     quote = coverage.answer_in(step.ask, text, [asked])
-    return quote and quoting.held_to(text, draft, notes.message, quote)
+    if not quote or quoting.held_to(text, draft, notes.message, quote) != draft:
+        return quote and quoting.in_context(quote, text)  # The other sections may be off the point.
+    return draft
 
 
 def _likeness(section: str, asked: str, draft: str) -> int:
