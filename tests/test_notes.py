@@ -57,6 +57,11 @@ def test_a_report_neither_confirms_nor_promises_more_than_was_done(fake_engine, 
     assert HOURS not in engine.prompts[0].turns[-1][1]
 
 
+def test_a_plea_beside_a_deed_gets_no_advice(fake_engine):
+    fake_engine("It is cancelled.")
+    assert reply_to("Could you cancel A-1?", HOURS, CANCELLED) == "It is cancelled."
+
+
 def test_a_question_beside_a_deed_is_answered_by_itself(fake_engine):
     fake_engine(*judged("We open at 9"), "We open at 9.")
     assert reply_to(f"Cancel A-1. {WHEN}", HOURS, CANCELLED) == "A-1 is cancelled. We open at 9."
@@ -72,7 +77,7 @@ def test_a_message_that_wants_nothing_is_not_told_i_dont_know(
 
 
 def test_a_vague_message_is_asked_about(fake_engine):
-    fake_engine(UNKNOWN, " what broke?").chances_of_none["About:"] = 0.9
+    fake_engine(UNKNOWN, " what broke? I can mend it.").chances_of_none["About:"] = 0.9
     assert reply_to("It broke.", HOURS) == "Could you tell me what broke?"
 
 
@@ -80,7 +85,7 @@ def test_a_vague_message_is_asked_about(fake_engine):
     ("script", "reply"),
     [
         (["We open at 9 daily.", *judged("We open at 9")], "We open at 9 daily."),
-        (["We open at 7, with free iced coffee.", *judged("We open at 9")], "We open at 9."),
+        (["We open at 7.", *judged("We open at 9")], "We open at 9."),
         (["We open at 7.", UNKNOWN], DONT_KNOW),
     ],
 )
@@ -102,3 +107,10 @@ def test_their_standing_is_not_read_from_anothers_record(fake_engine, others, re
     fake_engine("I don't know.")
     records = ["Account kim: Gold plan, active.", *others]
     assert reply_to("Is my account locked?", *records, instructions=LONG) == reply
+
+
+def test_of_two_invoices_the_one_that_the_draft_drew_on_is_quoted(fake_engine):
+    old, new = "Bill 11 for kim: $5, paid.", "Bill 12 for kim: $6, paid."
+    fake_engine("Your newest is 12, for $6.", *judged(old))
+    records = ["Account kim: Gold plan, active.", old, new]
+    assert reply_to("What is my newest bill?", *records, instructions=LONG) == new

@@ -17,6 +17,7 @@ RESULT = re.compile(r"(?m)^The \w+: (.+)\n?")  # A note that reports what was do
 RECORDS = re.compile(rf"(?m)^\w+ \S+: {A_PLAN.pattern}(?s:.*)")  # From an account's, to the end.
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
+A_PLEA = re.compile(r"(?i)\b(?:can|could|would) you\b([^.?]{0,200})\?")  # Its mark asks nothing.
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 SECTIONS_READ = 3
 
@@ -79,14 +80,16 @@ def _question_back(step: Drafting, message: str) -> str:
     may_be_vague = len(message) <= subjects.LONGEST and not coverage.ASKS.search(message)
     if may_be_vague and subjects.is_unsaid(step, message):
         prompt = reply_prompts.prompt(step, message, [], [], subjects.ASK_BACK)
-        return subjects.ASK_BACK + finished(step.words(prompt))
+        question, *_ = quoting.SENTENCE_END.split(finished(step.words(prompt)))
+        return subjects.ASK_BACK + question  # It would go on to offer what nobody can do.
     return ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:
     """What was done, and then any answer. Shown both at once, the model garbles them."""
     done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
-    if coverage.ASKS.search(notes.message) and (found := notes.answer(step)):
+    asks = coverage.ASKS.search(A_PLEA.sub(r"\1", notes.message))
+    if asks and (found := notes.answer(step)):
         return f"{done} {found}"
     draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))
     strays = quoting.echoes(draft, notes.message, done) or quoting.denies_or_promises(draft, done)
@@ -104,9 +107,13 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
     nearest = sorted(sections, key=lambda section: _likeness(section, asked, draft))[::-1]
     text = "\n".join(_as_a_passage(section) for section in nearest[:SECTIONS_READ])
     quote = coverage.answer_in(step.ask, text, [asked])
-    if not quote or quoting.held_to(text, draft, notes.message, quote) != draft:
-        return quote and quoting.in_context(quote, text)  # The other sections may be off the point.
-    return draft
+    if not quote or quoting.held_to(text, draft, notes.message, quote) == draft:
+        return quote and draft
+    if (
+        quote in records
+    ):  # Among records of one kind, it copies any. The draft shows which it meant.
+        return next(section for section in nearest if section in records)
+    return quoting.in_context(quote, text)
 
 
 def _likeness(section: str, asked: str, draft: str) -> int:

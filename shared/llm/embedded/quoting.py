@@ -83,12 +83,12 @@ def _blends(reply: str, message: str, text: str) -> bool:
     for sentence in SENTENCE_END.split(reply):
         said, source = stems(sentence), source_of(sentence, theirs)
         figures = set(FIGURE.findall(sentence))
-        drops_a_figure = figures and figures < set(FIGURE.findall(source))
+        alters_a_figure = figures and figures != set(FIGURE.findall(source))
         drops_a_hedge = HEDGE.search(source) and not HEDGE.search(sentence)
         from_elsewhere = (said & known) - stems(source)
         adds_to_a_fact = said & known and len(said - known - asked) > WORDS_OF_ITS_OWN
         repeats = said and said <= told
-        if drops_a_figure or drops_a_hedge or from_elsewhere or adds_to_a_fact or repeats:
+        if alters_a_figure or drops_a_hedge or from_elsewhere or adds_to_a_fact or repeats:
             return True
         told |= said
     new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
