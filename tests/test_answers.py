@@ -277,6 +277,15 @@ def test_a_loose_copy_is_traced_to_the_sentence_nearest_the_question(fake_engine
     assert reply == f"{rule} You are on the Gold plan, so yes."
 
 
+def test_a_quote_on_locked_accounts_says_that_theirs_is(fake_engine):
+    rule = "A locked card usually reopens in a day."
+    record = "Account kim: 2 seats, locked since May."
+    script, text = [*judged(rule), "A locked card reopens in a day."], f"[cards] Cards: {rule}"
+    question, about_them = "When will my account reopen?", [system(record)]
+    reply = reply_to(fake_engine, question, *script, about_them=about_them, text=text)
+    assert reply == f"The account is locked since May. {rule}"
+
+
 def test_a_copy_of_the_question_is_no_answer(fake_engine):
     assert reply_to(fake_engine, "Are kettles sold?", *judged("Kettles are sold")) == DONT_KNOW
 

@@ -15,6 +15,7 @@ FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
     r"|\b(?:part of|on) [A-Z][a-z]+\b(?! [A-Z\d])"
 )
+A_LOCKED_ONE = re.compile(r".*: .*, (locked .*)")
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
 
@@ -38,7 +39,16 @@ def answer(
         return _applied_to(plan, rule, step, message, text)
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
-    return quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
+    reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
+    return reply if reply == draft else with_their_lock(reply, records)
+
+
+def with_their_lock(quote: str, records: list[str]) -> str:
+    """A quote on locked accounts begins by saying, in a sentence, that this one is."""
+    locked = [found for record in records if (found := A_LOCKED_ONE.fullmatch(record))]
+    if len(locked) != 1 or "locked" not in quote:
+        return quote
+    return f"The account is {locked[0][1]} {quote.replace(locked[0][0], '').strip()}".strip()
 
 
 def their_standing(asked: str, records: list[str]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shared.base.words import asked_about, stems
 from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, subjects
-from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer, their_standing
+from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer, their_standing, with_their_lock
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.prompts import finished
@@ -112,8 +112,8 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
     if (
         quote in records
     ):  # Among records of one kind, it copies any. The draft shows which it meant.
-        return next(section for section in nearest if section in records)
-    return quoting.in_context(quote, text)
+        quote = next(section for section in nearest if section in records)
+    return with_their_lock(quoting.in_context(quote, text), records)
 
 
 def _likeness(section: str, asked: str, draft: str) -> int:
