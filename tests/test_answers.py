@@ -169,16 +169,16 @@ def test_a_promise_is_no_ground_for_a_denial_nor_the_reverse(fake_engine, result
     ],
 )
 def test_an_answer_in_json_is_held_to_its_text_too(fake_engine, script, covered, reply):
-    engine = fake_engine(*script, json.dumps({"covered": covered, "answer": reply}))
+    fake_engine(*script)
     fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}}
     shape = {"name": "a", "schema": {"type": "object", "properties": fields}}
-    client.chat.completions.create(
+    completion = client.chat.completions.create(
         model=MODEL,
         messages=[user(f"{HOURS}\n\n{WHEN}")],
         response_format={"type": "json_schema", "json_schema": shape},
     )
-    held = engine.prompts[-1].schema["properties"]
-    assert held == {"covered": {"const": covered}, "answer": {"const": reply}}
+    written = json.loads(completion.choices[0].message.content)
+    assert written == {"covered": covered, "answer": reply}
 
 
 def test_a_field_about_something_else_is_left_to_the_model():
@@ -198,17 +198,20 @@ def test_a_quote_is_traced_to_its_whole_sentence(words, text, sentence):
 
 
 def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
-    written = json.dumps({"covered": True, "answer": "We open at 9.", "sources": ["hours"]})
+    written = json.dumps(
+        {"covered": True, "answer": "We open at 9.", "sources": ["hours"], "mood": ""}
+    )
     engine = fake_engine(*judged("We open at 9"), "We open at 9.", written)
     sources = {"type": "array", "items": {"enum": ["hours", "post"]}}
     fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}, "sources": sources}
+    fields["mood"] = {"type": "string"}  # This is left for the model to write.
     shape = {"name": "a", "schema": {"type": "object", "properties": fields}}
     client.chat.completions.create(
         model=MODEL,
         messages=[user(f"[post] Post: Stamps cost $2.\n{HOURS}\n\n{WHEN}")],
         response_format={"type": "json_schema", "json_schema": shape},
     )
-    assert engine.prompts[-1].schema["properties"]["sources"]["items"] == {"enum": ["hours"]}
+    assert engine.prompts[-1].schema["properties"]["sources"] == {"const": ["hours"]}
 
 
 def test_an_answer_that_turns_on_their_plan_is_judged_again_with_it(fake_engine):

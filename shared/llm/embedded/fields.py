@@ -1,5 +1,6 @@
 """A JSON reply that first says whether the given text has the answer is held to that text."""
 
+import json
 import re
 
 from shared.llm.embedded import coverage, quoting
@@ -30,17 +31,26 @@ def settled(step: Drafting, shape: Json) -> Json:
     reply = notes.answer(step)
     decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
     drawn_on = quoting.passages_behind(reply, notes.text)
-    fields = {name: _only_those_used(field, drawn_on) for name, field in fields.items()}
+    fields = {name: _only_those_used(field, notes.text, drawn_on) for name, field in fields.items()}
     return shape | {"properties": fields | decided}
 
 
-def _only_those_used(field: Json, drawn_on: list[str]) -> Json:
+def _only_those_used(field: Json, text: str, drawn_on: list[str]) -> Json:
     """Given a list of sources to choose from, the model lists them all."""
-    ids = (field.get("items") or {}).get("enum", [])
-    used = [id_ for id_ in ids if any(passage.startswith(f"[{id_}]") for passage in drawn_on)]
-    if not 0 < len(used) < len(ids):
+    items = field.get("items") or {}
+    ids = [items["const"]] if "const" in items else items.get("enum", [])
+    if not (ids and all(f"[{id_}]" in text for id_ in ids)):
         return field
-    return field | {"items": field["items"] | {"enum": used}, "maxItems": len(used)}
+    used = [id_ for id_ in ids if any(passage.startswith(f"[{id_}]") for passage in drawn_on)]
+    return {"const": used} if len(used) >= field.get("minItems", 0) else field
+
+
+def only_reply(shape: Json) -> str:
+    """When every field is settled, the model would take half of the time just to copy them out."""
+    fields = shape.get("properties", {})
+    if not (fields and all("const" in field for field in fields.values())):
+        return ""
+    return json.dumps({name: field["const"] for name, field in fields.items()}, ensure_ascii=False)
 
 
 def flag_in(shape: Json) -> str:

@@ -46,7 +46,11 @@ class Step(Drafting):
         """Let the model talk or call as it likes."""
         text, self.note = "", AFTER_RESULTS if self.body["messages"][-1]["role"] == "tool" else ""
         if not (self.must_call or self.lacking):
-            text = yield from self.words(self.prompt(schema=self.shape_of_the_reply()))
+            shape = self.shape_of_the_reply()
+            if shape and (text := fields.only_reply(shape)):
+                yield text
+                return text, []
+            text = yield from self.words(self.prompt(schema=shape))
             ending = self.steps[-1].ending
             only_an_illustration = ending != CALL and text.strip()  # JSON in the midst of prose.
             if ending not in self.call_openings or only_an_illustration:
