@@ -42,8 +42,11 @@ def test_a_reply_does_not_settle_what_the_notes_never_mention(fake_engine, scrip
     assert reply_to("Open on Sundays?", HOURS) == reply
 
 
-@pytest.mark.parametrize(("message", "reply"), [(WHEN, "At 9."), ("My kettle leaks.", DONT_KNOW)])
-def test_a_statement_needs_a_surer_answer_than_a_question(fake_engine, message, reply):
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [(WHEN, "At 9."), ("My kettle leaks.", DONT_KNOW), ("Do you open in Ely?", DONT_KNOW)],
+)
+def test_a_statement_or_a_strange_name_needs_a_surer_answer(fake_engine, message, reply):
     fake_engine("0.080", " We open at 9", "At 9.")
     assert reply_to(message, HOURS) == reply
 

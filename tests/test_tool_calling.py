@@ -232,18 +232,19 @@ def test_wire_shows_each_prompt_that_the_model_really_got(fake_engine):
 
 def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text(fake_engine):
     def first_field(name, *script):
-        engine = fake_engine(*script, json.dumps({name: False}))
+        fake_engine(*script)
         shape = {"type": "object", "properties": {name: {"type": "boolean"}}}
-        client.chat.completions.create(
+        completion = client.chat.completions.create(
             model=MODEL,
             messages=[user("We open at 9.\n\nIs there a lift?")],
             response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": shape}},
         )
-        return engine.prompts[-1].schema["properties"][name]
+        return json.loads(completion.choices[0].message.content)[name]
 
-    assert first_field("in_articles", UNKNOWN) == {"const": False}
-    assert first_field("answerable", *judged("We open at 9")) == {"const": True}
-    assert first_field("unanswerable") == first_field("urgent") == {"type": "boolean"}
+    assert first_field("in_articles", UNKNOWN) is False
+    assert first_field("answerable", *judged("We open at 9")) is True
+    for name in ("unanswerable", "urgent"):  # These are left to the model.
+        assert first_field(name, json.dumps({name: True})) is True
 
 
 def test_a_stream_that_cannot_start_has_an_error_status(fake_engine):

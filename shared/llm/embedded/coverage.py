@@ -86,9 +86,10 @@ EXAMPLES = [
         "Its parts are posted separately.",
     ),
 ]
-# Up to this chance of "unknown", the text has the answer. To a mere statement, the model finds
-# nearly any text a fit.
-DOUBT_OF_A_QUESTION, DOUBT_OF_A_STATEMENT = 0.1, 0.02
+# Up to this chance of "unknown", the text has the answer. The model is too ready to see one for a
+# mere statement, or for a question about some name that the text lacks.
+DOUBT, LESS_DOUBT = 0.1, 0.02
+A_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 ASKS = re.compile(
     r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
 )
@@ -105,7 +106,8 @@ def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
     for question in dict.fromkeys(wordings) if sentences else []:
         prompt = _prompt(text, question)
-        doubt = DOUBT_OF_A_QUESTION if ASKS.search(question) else DOUBT_OF_A_STATEMENT
+        has_its_names = all(name in text for name in A_NAME.findall(question))
+        doubt = DOUBT if has_its_names and ASKS.search(question) else LESS_DOUBT
         if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) > doubt:
             continue
         # It may reword what it copies. Held to the text by a grammar, it picks badly.
