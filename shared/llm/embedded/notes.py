@@ -109,9 +109,8 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
     quote = coverage.answer_in(step.ask, text, [asked])
     if not quote or quoting.held_to(text, draft, notes.message, quote) == draft:
         return quote and draft
-    if (
-        quote in records
-    ):  # Among records of one kind, it copies any. The draft shows which it meant.
+    # Among records of one kind, it copies any. The draft shows which it meant.
+    if quote in records:
         quote = next(section for section in nearest if section in records)
     return with_their_lock(quoting.in_context(quote, text), records)
 
