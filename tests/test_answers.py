@@ -264,12 +264,28 @@ def test_a_draft_is_held_to_the_article_even_beside_their_record(fake_engine):
     )
 
 
-def test_the_sentence_for_their_plan_is_preferred_to_its_neighbour(fake_engine):
-    rule, record = "The wait is 2 days on Silver.", [system("Ann: Silver plan.")]
-    script = [*judged("We open at 9"), " 2 days. Bring a coat."]
-    text = f"[hours] Hours: We open at 9. {rule}"
-    reply = reply_to(fake_engine, "What is our wait?", *script, about_them=record, text=text)
-    assert reply == f"{rule} You are on the Silver plan, so 2 days."
+def test_a_rule_for_their_plan_is_added_to_the_quote_and_does_not_replace_it(fake_engine):
+    both, record = "We open at 9. The wait is 2 days on Silver.", [system("Ann: Silver plan.")]
+    script, text = judged("We open at 9"), f"[hours] Hours: {both}"
+    reply = reply_to(fake_engine, "Can we come at 8?", *script, about_them=record, text=text)
+    assert reply == f"{both} You are on the Silver plan."
+
+
+@pytest.mark.parametrize(
+    ("script", "reply"),
+    [
+        (["0.9", "At noon."], "At noon."),
+        (["0.1", *judged("We open at 9"), "At 9."], "At 9."),
+        (["0.1", UNKNOWN], DONT_KNOW),
+    ],
+)
+def test_a_sentence_that_answers_another_question_is_passed_over(fake_engine, script, reply):
+    engine = fake_engine(f"asks: {WHEN} -> none", *judged("Parcels leave at noon"), *script)
+    engine.described["More: Parcels leave at noon."] = " the opening. Tells: the post's time."
+    found = after("search_help", APART, query=WHEN)
+    assert ask(SHOPKEEPER, user(WHEN), *found, tools=[SEARCH]).message.content == reply
+    assert engine.prompts[3].turns == [("user", "Wanted: the opening\nPage: the post's time")]
+    assert ("Parcels" in str(engine.prompts[-1].turns)) == (reply == "At noon.")
 
 
 def test_a_loose_copy_is_traced_to_the_sentence_nearest_the_question(fake_engine):

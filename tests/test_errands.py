@@ -110,6 +110,29 @@ def test_a_doubtful_report_waits_for_a_search_on_the_question(fake_engine, quest
     assert name == first
 
 
+@pytest.mark.parametrize(("chance", "made"), [(0.4, ["open_case"]), (0.7, [])])
+def test_a_job_that_was_taken_for_a_request_to_wait_is_reported(fake_engine, chance, made):
+    fake_engine("wait: Don't reply.", " for now.").chances_of_none["Job:"] = chance
+    answer = ask(SHOPKEEPER, user("No robots. I'll wait for the owner."), tools=[REPORT, SEARCH])
+    assert [name for name, _ in calls(answer)] == made
+
+
+def test_being_told_how_is_not_a_second_order(fake_engine):
+    listed = "orders: Cancel A-1. -> cancel\norders: Cancel the newsletter. -> cancel"
+    fake_engine(listed, fills(order_id="A-1"))
+    message = user("Cancel A-1, and tell me how to stop the newsletter. Ta")
+    assert calls(ask(SHOPKEEPER, message, tools=[*SHOP, SEARCH])) == [
+        ("cancel", {"order_id": "A-1"}),
+        ("search_help", {"query": "tell me how to stop the newsletter."}),
+    ]
+
+
+@pytest.mark.parametrize(("message", "made"), [("Am I due a cap?", 1), ("Did I do it?", 0)])
+def test_a_short_question_about_themselves_is_not_vague(fake_engine, message, made):
+    fake_engine(f"asks: {message} -> none", " what?").chances_of_none["About:"] = 0.9
+    assert len(calls(ask(SHOPKEEPER, user(message), tools=[SEARCH]))) == made
+
+
 def test_that_report_is_made_if_the_search_finds_no_answer(fake_engine):
     message = "The till died. Is there a spare one?"
     fake_engine("reports: The till died. -> open_case").chances_of_none["Job:"] = 0.3

@@ -6,6 +6,7 @@ from standins.engine import UNKNOWN, judged
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import pleasantries
 from shared.llm.embedded.answers import DONT_KNOW
+from shared.llm.embedded.notes import notes_in
 
 BRIEF = "Use the notes, or say I don't know. Be brief."
 FILLER = "\n\n".join(f"# Aisle {number}\nTins fill it." for number in range(100, 150))
@@ -71,12 +72,32 @@ def test_a_question_beside_a_deed_is_answered_by_itself(fake_engine):
 
 
 @pytest.mark.parametrize("instructions", [BRIEF, LONG])
-@pytest.mark.parametrize(("message", "chance"), [("Ta!", 0.9), ("Don't cancel it yet.", 0.0)])
+@pytest.mark.parametrize(("message", "chance"), [("Ta!", 0.9), ("Don't cancel it yet.", 0.4)])
 def test_a_message_that_wants_nothing_is_not_told_i_dont_know(
     fake_engine, instructions, message, chance
 ):
-    fake_engine().chances_of_none["Needs:"] = chance
+    fake_engine().chances_of_none |= {"Needs:": chance, "Job:": 0.9}
     assert reply_to(message, HOURS, instructions=instructions) == pleasantries.REPLY
+
+
+@pytest.mark.parametrize(
+    ("message", "needs", "job"), [("I don't want it, cancel it.", 0.1, 0.9), ("So slow.", 0.7, 0.1)]
+)
+def test_an_order_or_a_complaint_is_not_thanked_for(fake_engine, message, needs, job):
+    fake_engine(UNKNOWN).chances_of_none |= {"Needs:": needs, "Job:": job}
+    assert reply_to(message, HOURS) == DONT_KNOW
+
+
+def test_a_question_with_no_mark_is_still_a_question(fake_engine):
+    fake_engine("0.080", " We open at 9", "At 9.")
+    assert reply_to("can i come early", HOURS) == "At 9."
+
+
+@pytest.mark.parametrize("line", ["The limit: 5 a day.", "Step 2: Gold plan, or higher."])
+def test_a_line_of_an_article_is_neither_a_deed_nor_a_record(line):
+    article, record = f"[a] Limits:\n{line}\nAsk for more.", "Account kim: Gold plan, active."
+    notes = notes_in(f"Notes:\n{article}\n{record}\n{CANCELLED}\n\nMessage: Hi")
+    assert notes == (article, [record], ["A-1 is cancelled."], "Hi")
 
 
 def test_a_vague_message_is_asked_about(fake_engine):

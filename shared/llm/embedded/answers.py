@@ -3,19 +3,18 @@
 import re
 
 from shared.base.words import longer_words
-from shared.llm.embedded import conditions, coverage, quoting, reply_prompts
+from shared.llm.embedded import coverage, quoting, reply_prompts
+from shared.llm.embedded.accounts import A_PLAN, THEIR_STANDING, standing_in
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
 
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
 FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|subscription))\b")
 A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask about others.
-A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
     r"|\b(?:part of|on) [A-Z][a-z]+\b(?! [A-Z\d])"
 )
-A_LOCKED_ONE = re.compile(r".*: .*, (locked .*)")
 HOW_TO = re.compile(r"(?i)\b(how|where) (do|can|to) ")
 
 
@@ -35,8 +34,11 @@ def answer(
     if not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
         return ""
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
-    if plan and quote not in " ".join(about_them) and (rule := _rule_for_some(quote, text, plan)):
-        return _applied_to(plan, rule, step, message, text)
+    if plan and quote not in " ".join(about_them):
+        if FOR_SOME.search(quote):
+            return _applied_to(plan, quote, step, message, text)
+        if rules := _rules_for(plan, text):  # Either these or the quote may be what was asked.
+            return _left_to_them(plan, quoting.sentences_behind(f"{quote}\n{rules}", text), text)
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
     reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
@@ -45,33 +47,35 @@ def answer(
 
 def with_their_lock(quote: str, records: list[str]) -> str:
     """A quote on locked accounts begins by saying, in a sentence, that this one is."""
-    locked = [found for record in records if (found := A_LOCKED_ONE.fullmatch(record))]
-    if len(locked) != 1 or "locked" not in quote:
+    standing = standing_in(records)
+    if not (standing and standing.state.startswith("locked") and "locked" in quote):
         return quote
-    return f"The account is {locked[0][1]} {quote.replace(locked[0][0], '').strip()}".strip()
+    return f"The account is {standing.in_full} {quote.replace(standing.record, '').strip()}".strip()
 
 
 def their_standing(asked: str, records: list[str]) -> str:
     """The model doesn't see that "active" answers "Is my account locked?"."""
-    found = re.findall(rf"(?m)^.*?: .*?\b({conditions.STANDING.pattern}.*)", "\n".join(records))
-    is_asked = conditions.THEIR_STANDING.match(asked) and FIRST_PERSON.search(asked)
-    return f"Your account is {found[0]}" if is_asked and len(found) == 1 else ""
+    standing = standing_in(records)
+    is_asked = THEIR_STANDING.match(asked) and FIRST_PERSON.search(asked)
+    return f"Your account is {standing.in_full}" if standing and is_asked else ""
 
 
-def _rule_for_some(quote: str, passage: str, plan: str) -> str:
-    """The quote if it says whom a thing is for, or else the sentence beside it for their plan."""
-    beside = [each for each in quoting.sentences_of(passage) if plan.split()[0] in each]
-    return next(filter(FOR_SOME.search, [quote, *beside]), "")
+def _rules_for(plan: str, passage: str) -> str:
+    named = [each for each in quoting.sentences_of(passage) if plan.split()[0] in each]
+    return "\n".join(filter(FOR_SOME.search, named))
+
+
+def _left_to_them(plan: str, rule: str, text: str) -> str:
+    return f"{quoting.in_context(rule, text)} You are on the {plan}."
 
 
 def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -> str:
     """Until it has itself said whom a thing is for, the model tells them yes."""
     theirs, begun = f"They are on the {plan}.", f"{rule} You are on the {plan}, so"
     prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
-    prompt = prompt._replace(hopeless=lambda so_far: bool(quoting.SENTENCE_END.search(so_far)))
-    verdict, *_ = quoting.SENTENCE_END.split(finished(step.words(prompt)))
+    verdict = step.first_sentence(prompt)
     if quoting.echoes(verdict, message, f"{text} {theirs}"):
-        return f"{quoting.in_context(rule, text)} You are on the {plan}."
+        return _left_to_them(plan, rule, text)
     return begun + verdict
 
 

@@ -3,6 +3,7 @@
 import re
 
 from shared.base.words import stems
+from shared.llm.embedded.accounts import THEIR_STANDING
 from shared.llm.embedded.progress import Progress
 from shared.llm.embedded.prompts import Prompt, Turn, worked
 from shared.llm.embedded.quoting import SENTENCE_END
@@ -31,12 +32,6 @@ EXAMPLES = [
     ),
 ]
 GRAMMAR = r'root ::= [^:\n]{5,140} ". Met: " ("yes" | "no")'
-STANDING = re.compile(r"(?:(?:un)?locked(?: out)?|active|suspended)\b")
-THEIR_STANDING = re.compile(
-    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account(?:'s)?|am|is|are|isn't|not|still"
-    r"|has|have|been|got) )*"
-    rf"{STANDING.pattern}\W*$"
-)
 
 
 def is_in_their_record(condition: str, progress: Progress) -> bool:

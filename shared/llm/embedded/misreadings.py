@@ -4,8 +4,9 @@ import re
 
 from shared.base.words import asked_about, longer_words, stems
 from shared.llm.embedded import tool_kinds, wish_examples
-from shared.llm.embedded.conditions import THEIR_STANDING
+from shared.llm.embedded.accounts import THEIR_STANDING
 from shared.llm.embedded.emails import their_own_words
+from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import (
     CONDITIONAL,
     LINE,
@@ -50,7 +51,8 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
         found = [wish._replace(tool=wish.doubted or wish.tool, doubted="") for wish in found]
-    return _with_the_tools_named(_with_its_question(found, message, tools), message, tools)
+    found = _with_its_question(_with_no_how_to_as_an_order(found, own_words), message, tools)
+    return _with_the_tools_named(found, message, tools)
 
 
 def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool:
@@ -152,6 +154,16 @@ def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
     if wish.kind in (REQUEST, CONDITIONAL) and len(spelt) == 1 and not has_that_verb:
         return wish._replace(tool=spelt[0])
     return wish
+
+
+def _with_no_how_to_as_an_order(found: list[Wish], message: str) -> list[Wish]:
+    """It takes "do this, and tell me how to do that" for two orders, and gives both one tool."""
+    asked = ASKS_TO_BE_TOLD.search(message)
+    if not (asked and found) or [(w.kind, w.tool) for w in found] != [(REQUEST, found[0].tool)] * 2:
+        return found
+    question = SENTENCE_END.split(message[asked.start() :])[0]
+    order = min(found, key=lambda wish: len(stems(wish.text) & stems(question)))
+    return [order, Wish(question, QUESTION)]
 
 
 def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:

@@ -1,11 +1,13 @@
 """A message that comes with its own notes, as in RAG, and no tools."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from shared.base.words import asked_about, stems
 from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, subjects
-from shared.llm.embedded.answers import A_PLAN, DONT_KNOW, answer, their_standing, with_their_lock
+from shared.llm.embedded.accounts import A_RECORD
+from shared.llm.embedded.answers import DONT_KNOW, answer, their_standing, with_their_lock
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.prompts import finished
@@ -13,11 +15,11 @@ from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
-RESULT = re.compile(r"(?m)^The \w+: (.+)\n?")  # A note that reports what was done.
-RECORDS = re.compile(rf"(?m)^\w+ \S+: {A_PLAN.pattern}(?s:.*)")  # From an account's, to the end.
+DEED = re.compile(r"The \w+: (.+\.)")  # A note that reports what was done.
+LABELLED = re.compile(r"\w+ [^:]+: ")
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
-A_PLEA = re.compile(r"(?i)\b(?:can|could|would) you\b([^.?]{0,200})\?")  # Its mark asks nothing.
+POLITE_ORDER = re.compile(r"(?i)\b(?:can|could|would) you\b([^.?]{0,200})\?")
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 SECTIONS_READ = 3
 
@@ -39,11 +41,15 @@ def notes_in(request: str) -> Notes:
         text, message = re.sub(r"\A\w+:(\n|$)", "", parts[0].strip()), parts[1]  # Less its heading.
     else:
         text, _, message = request.rpartition("\n\n")
-    deeds, text = RESULT.findall(text), RESULT.sub("", text)
-    records = RECORDS.search(text)
-    return Notes(
-        RECORDS.sub("", text).strip(), [records[0].strip()] if records else [], deeds, message
-    )
+    # Records and deeds come last. Any earlier line that looks like one is part of an article.
+    lines, deeds = text.strip().splitlines(), list[str]()
+    while lines and (deed := DEED.fullmatch(lines[-1])):
+        deeds.insert(0, deed[1])
+        lines.pop()
+    labelled = takewhile(lambda n: LABELLED.match(lines[n]), reversed(range(len(lines))))
+    start = min((n for n in labelled if A_RECORD.match(lines[n])), default=len(lines))
+    records = "\n".join(lines[start:])
+    return Notes("\n".join(lines[:start]).strip(), [records] if records else [], deeds, message)
 
 
 def confine_the_reply(body: Json) -> bool:
@@ -80,15 +86,15 @@ def _question_back(step: Drafting, message: str) -> str:
     may_be_vague = len(message) <= subjects.LONGEST and not coverage.ASKS.search(message)
     if may_be_vague and subjects.is_unsaid(step, message):
         prompt = reply_prompts.prompt(step, message, [], [], subjects.ASK_BACK)
-        question, *_ = quoting.SENTENCE_END.split(finished(step.words(prompt)))
-        return subjects.ASK_BACK + question  # It would go on to offer what nobody can do.
+        # It would go on to offer what nobody can do.
+        return subjects.ASK_BACK + step.first_sentence(prompt)
     return ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:
     """What was done, and then any answer. Shown both at once, the model garbles them."""
     done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
-    asks = coverage.ASKS.search(A_PLEA.sub(r"\1", notes.message))
+    asks = coverage.ASKS.search(POLITE_ORDER.sub(r"\1", notes.message))  # Its mark asks nothing.
     if asks and (found := notes.answer(step)):
         return f"{done} {found}"
     draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))

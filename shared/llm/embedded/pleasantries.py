@@ -1,6 +1,6 @@
 """A message that wants nothing, such as thanks. No note answers it, and "I don't know" is rude."""
 
-from shared.llm.embedded.coverage import ASKS
+from shared.llm.embedded import remarks
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import without_signature
 from shared.llm.embedded.naming import Naming
@@ -26,12 +26,13 @@ WANT = Naming(
         ("Tried all that, and it is just the same.", "more help"),
     ],
 )
-NOTHING = 0.5
+NOTHING, AFTER_A_DONT = 0.5, 0.3  # The chance that is enough. "Don't" makes it likelier.
 REPLY = "Thank you for writing. Let us know whenever you need anything."
 
 
 def is_one(step: Drafting, message: str) -> bool:
     said = without_signature(message)
-    if DO_NOT.search(said) and not ASKS.search(said):
-        return True
-    return "?" not in said and WANT.chance_of_none(step, message) >= NOTHING
+    enough = AFTER_A_DONT if DO_NOT.search(said) else NOTHING
+    if "?" in said or WANT.chance_of_none(step, message) < enough:
+        return False
+    return not remarks.has_a_job(step, message)  # It takes a calm complaint for news.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator
 
 from shared.llm.embedded import (
+    accounts,
     answers,
     conditions,
     coverage,
@@ -82,8 +83,8 @@ class Reply:
         progress = self.step.progress
         if not any(conditions.is_in_their_record(w.condition, progress) for w in self.wished):
             return ""
-        standing = conditions.STANDING.search("\n".join(self.about_them))
-        return LEFT_ALONE.format(standing[0]) if standing and self.left_undone else ""
+        standing = accounts.standing_in(self.about_them)
+        return LEFT_ALONE.format(standing.state) if standing and self.left_undone else ""
 
     def ignorance(self) -> str:
         """Told to say so when no tool has the answer, the model makes one up all the same."""
@@ -106,6 +107,9 @@ class Reply:
         prompt = reply_prompts.prompt(
             self.step, self.message(), self.left_undone, about_them, begun
         )
+        if begun == ASK_BACK:
+            yield (question := self.step.first_sentence(prompt))
+            return begun + question
         return begun + (yield from self.step.words(prompt))
 
     def report(self) -> str:
@@ -141,7 +145,7 @@ class Reply:
 
     def is_answered_by_a_tool(self, asked: str) -> bool:
         results = "\n".join(self.deeds)
-        return bool(coverage.answer_in(self.step.ask, results, [asked]))
+        return bool(coverage.copied(self.step.ask, results, asked))
 
     def found_in(self, search: Done) -> str:
         """The answer that this search gave, if any."""

@@ -18,7 +18,7 @@ def wishes_in(step: Drafting) -> list[Wish]:
         return [Wish(their_own_words(message), UNCLEAR)]
     if is_the_first and remarks.is_in_doubt(found, step.tools):
         return [remarks.second_look(step, found[0])]
-    return found
+    return (remarks.overlooked(step, found) if is_the_first else []) or found
 
 
 def _question(step: Drafting) -> Prompt:

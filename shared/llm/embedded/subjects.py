@@ -4,6 +4,8 @@ Asked to list what "it happened again" wants, the small model makes up a fault a
 does far better when naming the subject is its only task.
 """
 
+import re
+
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
@@ -39,6 +41,7 @@ EXAMPLES = [
     ("renew buton is greyed out", "the renew button"),
 ]
 SUBJECT = Naming(TASK, "About:", "unknown", EXAMPLES)
+ABOUT_THEMSELVES = re.compile(r"(?i)(do|did|am|are|have) (I|we)\b(?!.*\b(it|that|this)\b)")
 ASK_BACK = "Could you tell me"  # How the reply to a vague message is begun for the model.
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
@@ -56,5 +59,6 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
-    is_a_full_question = wish.kind == QUESTION and "?" in said and len(stems(said)) > 2
+    is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
+    is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific
     return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question
