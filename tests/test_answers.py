@@ -132,7 +132,7 @@ def test_each_question_is_judged_by_itself(fake_engine):
     lift = after("search_help", "Nothing was found.", query="Is there a lift?")
     lift[0]["tool_calls"][0]["id"] = lift[1]["tool_call_id"] = "second"
     reply = ask(SHOPKEEPER, user("Hours? Lift?"), *hours, *lift, tools=[SEARCH]).message.content
-    assert reply == 'We open at 9. I don\'t know the answer to "Is there a lift?"'
+    assert reply == "We open at 9. I don't know the answer to your other question."
 
 
 @pytest.mark.parametrize(
@@ -273,19 +273,15 @@ def test_a_rule_for_their_plan_is_added_to_the_quote_and_does_not_replace_it(fak
 
 @pytest.mark.parametrize(
     ("script", "reply"),
-    [
-        (["0.9", "At noon."], "At noon."),
-        (["0.1", *judged("We open at 9"), "At 9."], "At 9."),
-        (["0.1", UNKNOWN], DONT_KNOW),
-    ],
+    [(["0.9", "At noon."], "At noon."), (["0.1"], DONT_KNOW)],
 )
-def test_a_sentence_that_answers_another_question_is_passed_over(fake_engine, script, reply):
-    engine = fake_engine(f"asks: {WHEN} -> none", *judged("Parcels leave at noon"), *script)
-    engine.described["More: Parcels leave at noon."] = " the opening. Tells: the post's time."
+def test_a_sentence_that_answers_another_question_is_not_sent(fake_engine, script, reply):
+    asked = "When are you in?"
+    engine = fake_engine(f"asks: {WHEN} -> none", UNKNOWN, *judged("Parcels leave"), *script)
+    engine.described[asked, "More: Parcels leave at noon."] = " the hours. Tells: the post."
     found = after("search_help", APART, query=WHEN)
-    assert ask(SHOPKEEPER, user(WHEN), *found, tools=[SEARCH]).message.content == reply
-    assert engine.prompts[3].turns == [("user", "Wanted: the opening\nPage: the post's time")]
-    assert ("Parcels" in str(engine.prompts[-1].turns)) == (reply == "At noon.")
+    assert ask(SHOPKEEPER, user(asked), *found, tools=[SEARCH]).message.content == reply
+    assert engine.prompts[4].turns == [("user", "Wanted: the hours\nPage: the post")]
 
 
 def test_a_loose_copy_is_traced_to_the_sentence_nearest_the_question(fake_engine):

@@ -5,7 +5,7 @@ of saying "unknown" is read first, so a text with no answer costs one token.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from shared.base.words import stems
 from shared.llm.embedded import near_misses, quoting
@@ -89,27 +89,24 @@ EXAMPLES = [
 # Up to this chance of "unknown", the text has the answer. The model is too ready to see one for a
 # mere statement, or for a question about some name that the text lacks.
 DOUBT, LESS_DOUBT = 0.1, 0.02
-TRIES = 2  # After a near miss, its passage is struck out and the rest is read again.
 A_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 ASKS = re.compile(
     r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
-    r"|(^|[.,!] )(can (I|we|the|an?)|is (there|it|the)|are there|does|do (I|we)|will)\b"
+    r"|(^|[.,!] )(can (I|we|it|the|an?)|is (there|it|the)|are there|does|do (I|we)|will)\b"
 )
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 
-def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
+def answer_in(ask: Ask, text: str, wordings: Sequence[str]) -> str:
     """The text's own sentence that answers a question, if any does.
 
-    The model may miss it in one wording of the question, and see it in another.
+    The model may miss it in the asker's wording, which comes first, and see it in another. After
+    a near miss it gets no other try, since sooner or later some wrong sentence would pass.
     """
     for question in dict.fromkeys(wordings):
-        for _ in range(TRIES):
-            if not (quote := copied(ask, text, question)):
-                break
-            if not near_misses.is_one(ask, question, quoting.with_its_heading(quote, text)):
-                return quote
-            text = "\n".join(each for each in quoting.passages(text) if quote not in each)
+        if quote := copied(ask, text, question):
+            sentence = quoting.with_its_heading(quote, text)
+            return "" if near_misses.is_one(ask, wordings[0], sentence) else quote
     return ""
 
 

@@ -22,7 +22,7 @@ from shared.llm.embedded.third_parties import THE_RULE
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, THANKS, UNCLEAR, WAIT, Wish
 from shared.llm.wire import text_of
 
-DONT_KNOW_PART = 'I don\'t know the answer to "{}"'
+DONT_KNOW_PART = "I don't know the answer to your other question."
 # How a reply is begun for the model, so that it agrees or refuses.
 AGREED = "Understood, I'll leave it"
 SORRY = "I can't do that, because"
@@ -74,7 +74,9 @@ class Reply:
             yield (text := answers.DONT_KNOW)
         else:
             parts = [self.report()] if self.deeds else []
-            text = " ".join(filter(None, [*parts, *map(self.answer, self.searched)]))
+            answered = dict.fromkeys(map(self.answer, self.searched))
+            parts += sorted(answered, key=lambda part: part == DONT_KNOW_PART)  # That comes last.
+            text = " ".join(filter(None, parts))
             yield text
         return text if text.strip() else (yield from self.step.excuse())
 
@@ -141,7 +143,7 @@ class Reply:
         asked, found = _query_of(search), self.found_in(search)
         if not found and self.is_answered_by_a_tool(asked):
             return ""  # That was for the report to answer.
-        return found or DONT_KNOW_PART.format(asked)
+        return found or DONT_KNOW_PART
 
     def is_answered_by_a_tool(self, asked: str) -> bool:
         results = "\n".join(self.deeds)
