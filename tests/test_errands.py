@@ -117,19 +117,6 @@ def test_a_job_that_was_taken_for_a_request_to_wait_is_reported(fake_engine, cha
     assert [name for name, _ in calls(answer)] == made
 
 
-@pytest.mark.parametrize(
-    ("message", "made"), [("Have them reprint it.", ["open_case"]), ("Can they reprint it?", [])]
-)
-def test_an_order_that_was_made_a_question_is_reported_if_no_article_helps(
-    fake_engine, message, made
-):
-    asked = "Can they reprint it?"
-    fake_engine(f"asks: {asked} -> none")
-    searched = after("search_help", "Nothing was found.", query=asked)
-    answer = ask(SHOPKEEPER, user(message), *searched, tools=[REPORT, SEARCH])
-    assert [name for name, _ in calls(answer)] == made
-
-
 def test_being_told_how_is_not_a_second_order(fake_engine):
     listed = "orders: Cancel A-1. -> cancel\norders: Cancel the newsletter. -> cancel"
     fake_engine(listed, fills(order_id="A-1"))

@@ -8,9 +8,8 @@ import re
 
 from shared.base.words import asked_about, stems
 from shared.llm.embedded import tool_kinds
-from shared.llm.embedded.coverage import ASKS
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.emails import their_own_words, their_question
+from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, WAIT, Wish
@@ -50,16 +49,11 @@ def has_a_job(step: Drafting, message: str) -> bool:
 
 
 def with_the_job_it_missed(step: Drafting, found: list[Wish]) -> list[Wish]:
-    """The model may take an order for a request to wait, or turn it into a question."""
+    """After "I don't want a robot", the model takes whatever follows for a request to wait."""
     message, reports = step.progress.request, list(filter(tool_kinds.reports, step.tools))
-    if len(found) != 1 or not reports:
-        return found
-    [wish], report = found, reports[0]["name"]
-    if wish.kind == WAIT and not step.progress.earlier and has_a_job(step, message):
-        return [Wish(their_question(message), PROBLEM, report)]
-    is_made_up = wish == Wish(wish.text, QUESTION) and not ASKS.search(their_own_words(message))
-    if is_made_up and JOB.chance_of_none(step, message) < DOUBTFUL:
-        return [wish._replace(doubted=report)]
+    only_waits = [wish.kind for wish in found] == [WAIT]
+    if only_waits and reports and has_a_job(step, message):
+        return [Wish(their_question(message), PROBLEM, reports[0]["name"])]
     return found
 
 

@@ -18,7 +18,7 @@ def wishes_in(step: Drafting) -> list[Wish]:
         return [Wish(their_own_words(message), UNCLEAR)]
     if is_the_first and remarks.is_in_doubt(found, step.tools):
         return [remarks.second_look(step, found[0])]
-    return remarks.with_the_job_it_missed(step, found)
+    return remarks.with_the_job_it_missed(step, found) if is_the_first else found
 
 
 def _question(step: Drafting) -> Prompt:
