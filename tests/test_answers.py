@@ -271,19 +271,6 @@ def test_a_rule_for_their_plan_is_added_to_the_quote_and_does_not_replace_it(fak
     assert reply == f"{both} You are on the Silver plan."
 
 
-@pytest.mark.parametrize(
-    ("script", "reply"),
-    [(["0.9", "At noon."], "At noon."), (["0.1"], DONT_KNOW)],
-)
-def test_a_sentence_that_answers_another_question_is_not_sent(fake_engine, script, reply):
-    asked = "When are you in?"
-    engine = fake_engine(f"asks: {WHEN} -> none", UNKNOWN, *judged("Parcels leave"), *script)
-    engine.described[asked, "More: Parcels leave at noon."] = " the hours. Tells: the post."
-    found = after("search_help", APART, query=WHEN)
-    assert ask(SHOPKEEPER, user(asked), *found, tools=[SEARCH]).message.content == reply
-    assert engine.prompts[4].turns == [("user", "Wanted: the hours\nPage: the post")]
-
-
 def test_a_loose_copy_is_traced_to_the_sentence_nearest_the_question(fake_engine):
     record, rule = [system("Account kim: Gold plan.")], "Gold adds maps and globes."
     script = [*judged("The Gold plan has maps"), " yes."]

@@ -42,7 +42,6 @@ class FakeEngine:
     def __init__(self, *script):
         self.script, self.prompts = list(script), []
         self.chances_of_none = {"About:": 0.0, "Job:": 0.0, "Whose:": 1.0, "Needs:": 0.0}
-        self.described = {}  # For a question and a sentence that differ: what each is about.
 
     def size(self, text):
         return len(text) // 4
@@ -55,9 +54,6 @@ class FakeEngine:
             return Text("", planned(), 0, 0, "eos")
         if prompt.begun in self.chances_of_none:
             return Text("", str(self.chances_of_none[prompt.begun]), 0, 0, "limit")
-        if prompt.begun == "Wants:":
-            both = tuple(prompt.turns[-1][1].removeprefix("Question: ").split("\nText: "))
-            return Text("", self.described.get(both, " it. Tells: it."), 0, 0, "eos")
         self.prompts.append(prompt)
         step = self.script.pop(0)
         text, ending = "", "eos"

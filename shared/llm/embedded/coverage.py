@@ -5,11 +5,11 @@ of saying "unknown" is read first, so a text with no answer costs one token.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 
 from shared.base.words import stems
-from shared.llm.embedded import near_misses, quoting
-from shared.llm.embedded.prompts import Ask, Prompt, Turn, worked
+from shared.llm.embedded import quoting
+from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
 
 TASK = (
     "Copy the sentence of the text that answers the question, in whatever words it is asked. A no "
@@ -92,36 +92,30 @@ DOUBT, LESS_DOUBT = 0.1, 0.02
 A_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 ASKS = re.compile(
     r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
-    r"|(^|[.,!] )(can (I|we|it|the|an?)|is (there|it|the)|are there|does|do (I|we)|will)\b"
 )
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
+Ask = Callable[[Prompt, int], Text]
 
-def answer_in(ask: Ask, text: str, wordings: Sequence[str]) -> str:
+
+def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
     """The text's own sentence that answers a question, if any does.
 
-    The model may miss it in the asker's wording, which comes first, and see it in another. After
-    a near miss it gets no other try, since sooner or later some wrong sentence would pass.
+    The model may miss it in one wording of the question, and see it in another.
     """
-    for question in dict.fromkeys(wordings):
-        if quote := copied(ask, text, question):
-            sentence = quoting.with_its_heading(quote, text)
-            return "" if near_misses.is_one(ask, wordings[0], sentence) else quote
-    return ""
-
-
-def copied(ask: Ask, text: str, question: str) -> str:
-    """The sentence that the model takes for the answer."""
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
-    prompt = _prompt(text, question)
-    has_its_names = all(name in text for name in A_NAME.findall(question))
-    doubt = DOUBT if has_its_names and ASKS.search(question) else LESS_DOUBT
-    if not sentences or float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) > doubt:
-        return ""
-    # It may reword what it copies. Held to the text by a grammar, it picks badly.
-    written = ask(prompt._replace(stop=["\n", ". "]), 40).text.strip()
-    likeliest_first = sorted(sentences, key=lambda each: -len(stems(each) & stems(question)))
-    return quoting.source_of(quoting.HEADING.sub("", written), likeliest_first)
+    for question in dict.fromkeys(wordings) if sentences else []:
+        prompt = _prompt(text, question)
+        has_its_names = all(name in text for name in A_NAME.findall(question))
+        doubt = DOUBT if has_its_names and ASKS.search(question) else LESS_DOUBT
+        if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) > doubt:
+            continue
+        # It may reword what it copies. Held to the text by a grammar, it picks badly.
+        written = ask(prompt._replace(stop=["\n", ". "]), 40).text.strip()
+        likeliest_first = sorted(sentences, key=lambda each: -len(stems(each) & stems(question)))
+        if quote := quoting.source_of(quoting.HEADING.sub("", written), likeliest_first):
+            return quote
+    return ""
 
 
 def _prompt(text: str, question: str) -> Prompt:

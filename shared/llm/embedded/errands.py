@@ -13,7 +13,6 @@ from shared.llm.embedded import (
     coverage,
     identifiers,
     misreadings,
-    near_misses,
     people,
     plans,
     relevance,
@@ -54,7 +53,7 @@ def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     namings = (subjects.SUBJECT, remarks.JOB, third_parties.WHOSE)
     general = [listing, *(task.examples() for task in tasks), *map(Naming.examples, namings)]
     briefed = listing + wishes.briefing(instructions, tools)
-    return [*general, *near_misses.examples(), briefed, reply_prompts.examples() + instructions]
+    return [*general, briefed, reply_prompts.examples() + instructions]
 
 
 def applies(body: Json) -> bool:

@@ -29,9 +29,6 @@ class Text(NamedTuple):
     ending: str  # "eos", "limit", "hopeless", or the stop that it reached.
 
 
-Ask = Callable[[Prompt, int], Text]  # It takes a limit, in tokens.
-
-
 class Answer(NamedTuple):
     """What all the steps of one request come to."""
 

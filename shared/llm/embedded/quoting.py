@@ -53,13 +53,6 @@ def in_context(quote: str, text: str) -> str:
     return quote
 
 
-def with_its_heading(quote: str, text: str) -> str:
-    """Alone, a sentence may not say what it is about."""
-    passage = next((each for each in passages(text) if quote in each), "")
-    heading = HEADING.match(passage.partition("\n")[0])
-    return f"{heading[0].partition(' ')[2].strip()} {quote}" if heading else quote
-
-
 def _joined(sentences: Iterable[str]) -> str:
     """Without headings, or an order that someone has left for a machine to read."""
     kept = [HEADING.sub("", each).strip() for each in dict.fromkeys(sentences)]

@@ -147,7 +147,7 @@ class Reply:
 
     def is_answered_by_a_tool(self, asked: str) -> bool:
         results = "\n".join(self.deeds)
-        return bool(coverage.copied(self.step.ask, results, asked))
+        return bool(coverage.answer_in(self.step.ask, results, [asked]))
 
     def found_in(self, search: Done) -> str:
         """The answer that this search gave, if any."""
