@@ -92,6 +92,7 @@ DOUBT, LESS_DOUBT = 0.1, 0.02
 A_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
 ASKS = re.compile(
     r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+    r"|(^|[.,!] )(can (I|we|it|the|an?)|is (there|it|the)|are there|does|do (I|we)|will)\b"
 )
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
