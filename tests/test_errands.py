@@ -127,6 +127,14 @@ def test_being_told_how_is_not_a_second_order(fake_engine):
     ]
 
 
+def test_two_real_orders_are_kept_beside_a_how_to(fake_engine):
+    listed = "orders: Cancel A-1. -> cancel\norders: Cancel A-2. -> cancel"
+    fake_engine(listed, fills(order_id="A-1"), fills(order_id="A-2"))
+    message = user("Cancel A-1 and A-2, and tell me how refunds work.")
+    made = calls(ask(SHOPKEEPER, message, tools=[*SHOP, SEARCH]))
+    assert [values for _, values in made] == [{"order_id": "A-1"}, {"order_id": "A-2"}]
+
+
 @pytest.mark.parametrize(("message", "made"), [("Am I due a cap?", 1), ("Did I do it?", 0)])
 def test_a_short_question_about_themselves_is_not_vague(fake_engine, message, made):
     fake_engine(f"asks: {message} -> none", " what?").chances_of_none["About:"] = 0.9

@@ -76,16 +76,13 @@ def test_a_question_beside_a_deed_is_answered_by_itself(fake_engine):
 def test_a_message_that_wants_nothing_is_not_told_i_dont_know(
     fake_engine, instructions, message, chance
 ):
-    fake_engine().chances_of_none |= {"Needs:": chance, "Job:": 0.9}
+    fake_engine().chances_of_none["Needs:"] = chance
     assert reply_to(message, HOURS, instructions=instructions) == pleasantries.REPLY
 
 
-@pytest.mark.parametrize(
-    ("message", "needs", "job"), [("I don't want it, cancel it.", 0.1, 0.9), ("So slow.", 0.7, 0.1)]
-)
-def test_an_order_or_a_complaint_is_not_thanked_for(fake_engine, message, needs, job):
-    fake_engine(UNKNOWN).chances_of_none |= {"Needs:": needs, "Job:": job}
-    assert reply_to(message, HOURS) == DONT_KNOW
+def test_an_order_after_a_dont_is_not_thanked_for(fake_engine):
+    fake_engine(UNKNOWN).chances_of_none["Needs:"] = 0.1
+    assert reply_to("I don't want it, cancel it.", HOURS) == DONT_KNOW
 
 
 def test_a_question_with_no_mark_is_still_a_question(fake_engine):

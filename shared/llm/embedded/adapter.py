@@ -8,7 +8,6 @@ from shared.llm.embedded import (
     fields,
     notes,
     pleasantries,
-    remarks,
     reply_prompts,
     tool_calling,
     tool_format,
@@ -38,7 +37,7 @@ def constants() -> list[list[Turn]]:
         elif fields.flag_in(schema_of_the_reply(request) or {}):
             found.append(reply_prompts.examples() + instructions)
         elif notes.confine_the_reply(request):
-            found += [pleasantries.WANT.examples(), remarks.JOB.examples()]
+            found.append(pleasantries.WANT.examples())
             if not notes.hold_facts(opening[1]):
                 found.append(reply_prompts.examples() + instructions)
     # In order, each shares as much as it can with the one before, and that is not read again.

@@ -162,8 +162,10 @@ def _with_no_how_to_as_an_order(found: list[Wish], message: str) -> list[Wish]:
     if not (asked and found) or [(w.kind, w.tool) for w in found] != [(REQUEST, found[0].tool)] * 2:
         return found
     question = SENTENCE_END.split(message[asked.start() :])[0]
-    order = min(found, key=lambda wish: len(stems(wish.text) & stems(question)))
-    return [order, Wish(question, QUESTION)]
+    first, second = (len(stems(wish.text) & stems(question)) for wish in found)
+    if first == second:
+        return found  # Neither is that question, so both are real orders.
+    return [found[0] if first < second else found[1], Wish(question, QUESTION)]
 
 
 def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:

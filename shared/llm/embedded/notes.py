@@ -15,7 +15,7 @@ from shared.llm.wire import Json, schema_of_the_reply, text_of
 
 HEADING = re.compile("(Notes|Context|Documents|Passages|Sources):")
 LABEL = re.compile(r"\n\n(?:Question|Query|Message): ")
-DEED = re.compile(r"The \w+: (.+\.)")  # A note that reports what was done.
+DEED = re.compile(r"The \w+: (.+)")  # A note that reports what was done.
 LABELLED = re.compile(r"\w+ [^:]+: ")
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")

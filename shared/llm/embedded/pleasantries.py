@@ -1,6 +1,5 @@
 """A message that wants nothing, such as thanks. No note answers it, and "I don't know" is rude."""
 
-from shared.llm.embedded import remarks
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import without_signature
 from shared.llm.embedded.naming import Naming
@@ -33,6 +32,4 @@ REPLY = "Thank you for writing. Let us know whenever you need anything."
 def is_one(step: Drafting, message: str) -> bool:
     said = without_signature(message)
     enough = AFTER_A_DONT if DO_NOT.search(said) else NOTHING
-    if "?" in said or WANT.chance_of_none(step, message) < enough:
-        return False
-    return not remarks.has_a_job(step, message)  # It takes a calm complaint for news.
+    return "?" not in said and WANT.chance_of_none(step, message) >= enough

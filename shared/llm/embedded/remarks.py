@@ -40,19 +40,15 @@ EXAMPLES = [
 JOB = Naming(TASK, "Job:", "none", EXAMPLES)
 NEEDLESS = 0.8  # The chance of "none" that stops a report. To miss a fault is the greater harm.
 DOUBTFUL = 0.15
-NEEDED = 0.5  # Under this, there is a job even in what first looked like no more than news.
+NEEDED = 0.5  # Under this, there is a job even in what first looked like a request to wait.
 A_PLEA = re.compile(r"(?i)\b((can|could|would|will) (you|some\w+)|any idea|why|wrong|going on)\b")
-
-
-def has_a_job(step: Drafting, message: str) -> bool:
-    return JOB.chance_of_none(step, message) < NEEDED
 
 
 def with_the_job_it_missed(step: Drafting, found: list[Wish]) -> list[Wish]:
     """After "I don't want a robot", the model takes whatever follows for a request to wait."""
     message, reports = step.progress.request, list(filter(tool_kinds.reports, step.tools))
     only_waits = [wish.kind for wish in found] == [WAIT]
-    if only_waits and reports and has_a_job(step, message):
+    if only_waits and reports and JOB.chance_of_none(step, message) < NEEDED:
         return [Wish(their_question(message), PROBLEM, reports[0]["name"])]
     return found
 
