@@ -32,7 +32,7 @@ instructions."""
 def evidence(query: str, ticket: Ticket) -> list[Passage]:
     """The best passage and its close rivals. Weaker ones cost tokens and mislead the model."""
     passages = rank(query, ticket)[:8]
-    close = [p for p in passages if p.score >= 0.85 * passages[0].score]
+    close = [p for p in passages if p.score >= 0.75 * passages[0].score]
     return trace.found(query, widen(close, ticket))
 
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from standins.engine import UNKNOWN, judged
+from standins.engine import UNKNOWN, judged, reasoned
 from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import MODEL, client, system, user
@@ -30,9 +30,23 @@ def reply_to(fake_engine, question, *script, about_them=(), text=APART):
 
 
 @pytest.mark.parametrize(
-    ("script", "reply"), [([*judged("We open at 9"), "At 9."], "At 9."), (["0.2"], DONT_KNOW)]
+    ("script", "reply"), [([*judged("We open at 9"), "At 9."], "At 9."), (["0.6"], DONT_KNOW)]
 )
 def test_the_model_may_answer_only_if_it_is_sure_that_the_text_does(fake_engine, script, reply):
+    assert reply_to(fake_engine, WHEN, *script) == reply
+
+
+@pytest.mark.parametrize(
+    ("script", "reply"),
+    [
+        ([*reasoned('The text says "We open at 9." So at 9.'), "At 9."], "At 9."),
+        ([*reasoned('The text says we open at 9. "When" is a time.'), "At 9."], "At 9."),
+        (reasoned('The text says "We open at 9." That is another shop.', "0.900"), DONT_KNOW),
+        (reasoned('The text says "Doors unlock by dawn." So then.'), DONT_KNOW),
+        (reasoned("It must be early.")[:2], DONT_KNOW),
+    ],
+)
+def test_in_doubt_it_reasons_and_must_cite_what_is_really_there(fake_engine, script, reply):
     assert reply_to(fake_engine, WHEN, *script) == reply
 
 
@@ -289,7 +303,8 @@ def test_a_quote_on_locked_accounts_says_that_theirs_is(fake_engine):
 
 
 def test_a_copy_of_the_question_is_no_answer(fake_engine):
-    assert reply_to(fake_engine, "Are kettles sold?", *judged("Kettles are sold")) == DONT_KNOW
+    script = [*judged("Kettles leave at noon"), " if they do. They may."]
+    assert reply_to(fake_engine, "Do kettles leave at noon?", *script) == DONT_KNOW
 
 
 def test_a_question_that_no_tool_can_answer_is_not_guessed_at(fake_engine):

@@ -123,7 +123,7 @@ def test_being_told_how_is_not_a_second_order(fake_engine):
     message = user("Cancel A-1, and tell me how to stop the newsletter. Ta")
     assert calls(ask(SHOPKEEPER, message, tools=[*SHOP, SEARCH])) == [
         ("cancel", {"order_id": "A-1"}),
-        ("search_help", {"query": "tell me how to stop the newsletter."}),
+        ("search_help", {"query": "tell me how to stop the newsletter"}),
     ]
 
 

@@ -1,7 +1,7 @@
 """The small model's reply to a message that comes with its own notes, with a scripted engine."""
 
 import pytest
-from standins.engine import UNKNOWN, judged
+from standins.engine import UNKNOWN, judged, reasoned
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import pleasantries
@@ -43,13 +43,16 @@ def test_a_reply_does_not_settle_what_the_notes_never_mention(fake_engine, scrip
     assert reply_to("Open on Sundays?", HOURS) == reply
 
 
-@pytest.mark.parametrize(
-    ("message", "reply"),
-    [(WHEN, "At 9."), ("My kettle leaks.", DONT_KNOW), ("Do you open in Ely?", DONT_KNOW)],
-)
-def test_a_statement_or_a_strange_name_needs_a_surer_answer(fake_engine, message, reply):
-    fake_engine("0.080", " We open at 9", "At 9.")
-    assert reply_to(message, HOURS) == reply
+@pytest.mark.parametrize("message", [WHEN, "can i come early", "does the shop open early"])
+def test_a_doubtful_question_gets_a_second_look_with_or_without_its_mark(fake_engine, message):
+    fake_engine(*reasoned('The text says "We open at 9." So yes.'), "At 9.")
+    assert reply_to(message, HOURS) == "At 9."
+
+
+@pytest.mark.parametrize("message", ["My kettle leaks.", "Does not open", "Will do, at 9"])
+def test_a_statement_gets_no_second_look(fake_engine, message):
+    fake_engine(*reasoned('The text says "We open at 9." So yes.'), "At 9.")
+    assert reply_to(message, HOURS) == DONT_KNOW
 
 
 @pytest.mark.parametrize(
@@ -83,11 +86,6 @@ def test_a_message_that_wants_nothing_is_not_told_i_dont_know(
 def test_an_order_after_a_dont_is_not_thanked_for(fake_engine):
     fake_engine(UNKNOWN).chances_of_none["Needs:"] = 0.1
     assert reply_to("I don't want it, cancel it.", HOURS) == DONT_KNOW
-
-
-def test_a_question_with_no_mark_is_still_a_question(fake_engine):
-    fake_engine("0.080", " We open at 9", "At 9.")
-    assert reply_to("can i come early", HOURS) == "At 9."
 
 
 @pytest.mark.parametrize("line", ["The limit: 5 a day.", "Step 2: Gold plan, or higher."])

@@ -67,7 +67,7 @@ def _http_client(url: str, **options: Any) -> httpx.Client:
 class Housekeeping(ABC):
     """All of a Chroma store but the three calls that stage 6 shows."""
 
-    floor = 0.30  # With our embedder, anything less alike than this is noise.
+    floor = 0.25  # With our embedder, anything less alike than this is noise.
     collection: Any
 
     def __init__(self, kb: str) -> None:

@@ -30,6 +30,11 @@ def judged(quote):
     return ["0.010", f" {quote}"]
 
 
+def reasoned(thought, chance="0.010"):
+    """A doubtful first look, the reasoning, and then the chance that the answer is unknown."""
+    return ["0.200", f" what is asked. {thought}", chance]
+
+
 class FakeEngine:
     """Each prompt gets the next text. One that is a function is called for its pieces.
 

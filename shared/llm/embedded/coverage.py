@@ -1,15 +1,16 @@
 """Whether a text answers a question. Asked outright, the small model says that it does.
 
 It does far better when it must copy the answer or say "unknown", after worked examples. Its chance
-of saying "unknown" is read first, so a text with no answer costs one token.
+of saying "unknown" is read first, so a text with no answer costs one token. In doubt, it reasons.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 from shared.base.words import stems
-from shared.llm.embedded import quoting
-from shared.llm.embedded.prompts import Prompt, Text, Turn, worked
+from shared.llm.embedded import quoting, reasoning
+from shared.llm.embedded.emails import ASKS
+from shared.llm.embedded.prompts import Prompt, Turn, worked
 
 TASK = (
     "Copy the sentence of the text that answers the question, in whatever words it is asked. A no "
@@ -86,37 +87,39 @@ EXAMPLES = [
         "Its parts are posted separately.",
     ),
 ]
-# Up to this chance of "unknown", the text has the answer. The model is too ready to see one for a
-# mere statement, or for a question about some name that the text lacks.
-DOUBT, LESS_DOUBT = 0.1, 0.02
-A_NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]+")
-ASKS = re.compile(
-    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
-    r"|(^|[.,!] )(can (I|we|it|the|an?)|is (there|it|the)|are there|does|do (I|we)|will)\b"
-)
+# Up to the first chance of "unknown", the text has the answer, and past the second it has none.
+SURE, HOPELESS = 0.02, 0.5
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
-Ask = Callable[[Prompt, int], Text]
 
-
-def answer_in(ask: Ask, text: str, wordings: Iterable[str]) -> str:
+def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
     """The text's own sentence that answers a question, if any does.
 
     The model may miss it in one wording of the question, and see it in another.
     """
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
+    doubts: dict[str, float] = {}
     for question in dict.fromkeys(wordings) if sentences else []:
         prompt = _prompt(text, question)
-        has_its_names = all(name in text for name in A_NAME.findall(question))
-        doubt = DOUBT if has_its_names and ASKS.search(question) else LESS_DOUBT
-        if float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text) > doubt:
-            continue
-        # It may reword what it copies. Held to the text by a grammar, it picks badly.
-        written = ask(prompt._replace(stop=["\n", ". "]), 40).text.strip()
-        likeliest_first = sorted(sentences, key=lambda each: -len(stems(each) & stems(question)))
-        if quote := quoting.source_of(quoting.HEADING.sub("", written), likeliest_first):
-            return quote
-    return ""
+        doubt = float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text)
+        if doubt <= SURE:
+            # It may reword what it copies. Held to the text by a grammar, it picks badly.
+            written = ask(prompt._replace(stop=["\n", ". "]), 40).text
+            is_its_own = quoting.echoes(written, question, text)  # It answered, and didn't copy.
+            if not is_its_own and (quote := _source_of(written, question, sentences)):
+                return quote
+        # It is too ready to find an answer to a mere statement.
+        if doubt <= HOPELESS and ASKS.search(question):
+            doubts[question] = doubt
+    if not doubts:
+        return ""
+    question = min(doubts, key=doubts.__getitem__)
+    return _source_of(reasoning.words_that_answer(ask, text, question), question, sentences)
+
+
+def _source_of(written: str, question: str, sentences: list[str]) -> str:
+    likeliest_first = sorted(sentences, key=lambda each: -len(stems(each) & stems(question)))
+    return quoting.source_of(quoting.HEADING.sub("", written.strip()), likeliest_first)
 
 
 def _prompt(text: str, question: str) -> Prompt:

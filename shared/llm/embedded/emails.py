@@ -11,6 +11,11 @@ QUOTED = re.compile(
     r"(?m)^(?:On .* wrote:|(?=.*:$).*(?:écrit|schrieb|escribió).*|>.*|-+ ?Original Message(?s:.*))"
     r"$\n?"
 )
+# A question may lack its mark. A verb then needs its subject, or "Will do" would be one.
+ASKS = re.compile(
+    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+    r"|(^|[.,!] )((can|is|are|does|will) (I|we|it|there|the|an?|my|our)|do (I|we))\b"
+)
 AGREES = re.compile(r"(?im)^(yes|yeah|yep|ok|okay|sure|go ahead|please do)\b")
 
 

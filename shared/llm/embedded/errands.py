@@ -15,6 +15,7 @@ from shared.llm.embedded import (
     misreadings,
     people,
     plans,
+    reasoning,
     relevance,
     remarks,
     replies,
@@ -49,7 +50,7 @@ ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than 
 def constants(instructions: list[Turn], tools: list[Json]) -> list[list[Turn]]:
     """The other beginnings that a request with these instructions and tools may need."""
     listing = wishes.examples(tools)
-    tasks = (conditions, coverage, identifiers, plans, relevance)
+    tasks = (conditions, coverage, identifiers, plans, reasoning, relevance)
     namings = (subjects.SUBJECT, remarks.JOB, third_parties.WHOSE)
     general = [listing, *(task.examples() for task in tasks), *map(Naming.examples, namings)]
     briefed = listing + wishes.briefing(instructions, tools)

@@ -3,8 +3,7 @@
 import re
 
 from shared.base.words import asked_about, longer_words, stems
-from shared.llm.embedded import tool_kinds, wish_examples
-from shared.llm.embedded.accounts import THEIR_STANDING
+from shared.llm.embedded import misread_conditions, tool_kinds, wish_examples
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import (
@@ -20,17 +19,23 @@ from shared.llm.embedded.wishes import (
 from shared.llm.wire import Json
 
 POINTS_ELSEWHERE = re.compile(r"(?i)\b(it|that|this|these|those|they|them|one|what|wrong)\b")
-IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
-OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
 ASKS_THE_WAY = re.compile(
     r"(?i)(?:^|[.,!?\n]|\b(?:also|and)\b)\W*"
-    r"((?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
+    r"(?P<asked>(?:how|where|which|(?:can|could) we|when (?:will|do|does))\b[^.!?\n]*\?)"
 )
 WANTS_TO_KNOW = re.compile(r"(?i)^(tell me|explain|how|what|when|where|which)\b")
 ASKS_TO_BE_TOLD = re.compile(
-    r"(?i)(tell me (how|what|where|which|who)|remind me (how|where|which|who))\b"
+    r"(?i)(?P<asked>(tell me what|(tell|remind) me (how|where|which|who))\b[^.!?\n]*)"
 )
-TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
+WANTS_A_PERSON = re.compile(
+    r"(?i)(can|could) (I (speak|talk) (to|with) )?(an? (real |live )?(human|person)|some(one|body))"
+    r"( (contact|call|ring|phone|e-?mail|write to|get back to) me)?\?"
+)
+PASS_IT_ON = re.compile(
+    r"(?i)\b(please|pls|kindly|(can|could|would) you) "
+    r"((report|escalate) (it|this|that|to)|(ask|get) your (team|staff|engineers) to)\b"
+)
+ONLY_IF = re.compile(r"(?i)\b(if|unless|otherwise|only|in case)\b")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
@@ -44,25 +49,13 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         is_asked = found[0].kind == QUESTION
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
-        told = _as_told(found[0], own_words, tools)
-        found = [_with_the_condition_it_dropped(told, own_words, tools)]
-    found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
-    found = [_the_right_way_round(_as_asked(wish), message) for wish in found]
+        found = [_as_told(found[0], own_words, tools)]
+    found = list(map(_as_asked, misread_conditions.put_right(found, own_words, tools)))
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
         found = [wish._replace(tool=wish.doubted or wish.tool, doubted="") for wish in found]
-    found = _with_its_question(_with_no_how_to_as_an_order(found, own_words), message, tools)
+    found = _with_its_hand_over(_with_its_question(found, own_words, tools), own_words, tools)
     return _with_the_tools_named(found, message, tools)
-
-
-def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool:
-    """After a look-up, "if it is late, tell me" calls for nothing. Nor does "else all is well"."""
-    acting = {tool["name"] for tool in tools if tool_kinds.acts(tool)}
-    looks_up = any(w.kind in (QUESTION, REQUEST) and w.tool not in acting for w in found)
-    has_a_busy_one = any(w.kind == CONDITIONAL and w.tool != NO_TOOL for w in found)
-    is_told_anyway = looks_up and bool(TELL_ME.fullmatch(wish.text))
-    is_the_other_branch = has_a_busy_one and wish.tool == NO_TOOL
-    return wish.kind == CONDITIONAL and (is_told_anyway or is_the_other_branch)
 
 
 def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
@@ -116,31 +109,6 @@ def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
     return wish
 
 
-def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) -> Wish:
-    """It takes "if I am locked out, reset it" for a plain order, or for news."""
-    stated = IF_THEN.search(message)
-    if wish.kind == CONDITIONAL or not (stated and THEIR_STANDING.match(stated["condition"])):
-        return wish
-    if wish.kind == REQUEST:
-        return wish._replace(kind=CONDITIONAL, condition=stated["condition"])
-    said = re.findall(r"\w+", stated["text"].lower())
-    acting = filter(tool_kinds.acts, tools)
-    meant = [tool for tool in acting if tool_kinds.words_of_its_name(tool)[0] in said]
-    if len(meant) != 1 or "?" in message:
-        return wish
-    return Wish(stated["text"], CONDITIONAL, meant[0]["name"], stated["condition"])
-
-
-def _the_right_way_round(wish: Wish, message: str) -> Wish:
-    """Given "if so, fine, and otherwise act", it puts the action with the first half."""
-    otherwise = OTHERWISE.search(message)
-    if wish.kind != CONDITIONAL or not otherwise or otherwise[2].lower() in wish.text.lower():
-        return wish
-    if re.search(r"not\b|n't|\bun", wish.condition):
-        return wish  # It has turned the condition round itself.
-    return wish._replace(text=otherwise[1], condition=f"it is false that {wish.condition}")
-
-
 def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
     """The model writes "Renew her loan", and may then choose another tool than renew_loan."""
     words = re.findall(r"\w+", wish.text.lower())
@@ -156,31 +124,49 @@ def _with_the_tool_it_spells(wish: Wish, tools: list[Json]) -> Wish:
     return wish
 
 
-def _with_no_how_to_as_an_order(found: list[Wish], message: str) -> list[Wish]:
-    """It takes "do this, and tell me how to do that" for two orders, and gives both one tool."""
-    asked = ASKS_TO_BE_TOLD.search(message)
-    if not (asked and found) or [(w.kind, w.tool) for w in found] != [(REQUEST, found[0].tool)] * 2:
-        return found
-    question = SENTENCE_END.split(message[asked.start() :])[0]
-    first, second = (len(stems(wish.text) & stems(question)) for wish in found)
-    if first == second:
-        return found  # Neither is that question, so both are real orders.
-    return [found[0] if first < second else found[1], Wish(question, QUESTION)]
-
-
 def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
-    """The model takes "where do I change it?" for a request to change it, and so for a report."""
-    asked = ASKS_THE_WAY.search(their_own_words(message))
-    if not asked or any(wish.kind == QUESTION for wish in found):
+    """The model takes "how do I change it?" for an order, with a report or its last tool for it."""
+    way = ASKS_THE_WAY.search(message) or ASKS_TO_BE_TOLD.search(message)
+    if not way or any(wish.kind == QUESTION for wish in found):
         return found
+    asked, orders = way["asked"], [wish for wish in found if wish.kind == REQUEST]
     reports = {tool["name"]: tool for tool in tools if tool_kinds.for_the_gist(tool)}
+    points_back = POINTS_ELSEWHERE.search(asked)
+
+    def likeness(wish: Wish) -> int:
+        return len(stems(wish.text) & stems(asked))
 
     def is_misread(wish: Wish) -> bool:
-        if wish.kind != REQUEST or wish.tool not in reports:
-            return wish.kind == REQUEST and wish.tool == NO_TOOL
-        return not longer_words(wish.text) & longer_words(tool_kinds.summary(reports[wish.tool]))
+        if wish.tool in reports and (points_back or likeness(wish)):
+            purpose = tool_kinds.summary(reports[wish.tool])
+            return not longer_words(wish.text) & longer_words(purpose)
+        twins = [other for other in orders if other.tool == wish.tool and other != wish]
+        is_the_likest = bool(twins) and likeness(wish) > max(map(likeness, twins))
+        return wish.tool == NO_TOOL or is_the_likest
 
-    return [Wish(f"{w.text} {asked[1]}", QUESTION) if is_misread(w) else w for w in found]
+    def as_a_question(wish: Wish) -> Wish:
+        return Wish(f"{wish.text} {asked}" if points_back else asked, QUESTION)
+
+    return [as_a_question(w) if w in orders and is_misread(w) else w for w in found]
+
+
+def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
+    """It gives no tool to "can a human ring me?", and may overlook "please report it"."""
+    reports = [tool["name"] for tool in tools if tool_kinds.reports(tool)]
+    idle = [wish for wish in found if wish.tool == NO_TOOL and wish.kind in (QUESTION, REQUEST)]
+    if not (reports and idle) or any(wish.tool in reports for wish in found):
+        return found
+    if meant := next((wish for wish in idle if WANTS_A_PERSON.fullmatch(wish.text)), None):
+        issue = meant.text
+    elif PASS_IT_ON.search(message) and not ONLY_IF.search(message):
+        # Its own line has missed the point, so the staff get the sender's sentence.
+        issue = next(filter(PASS_IT_ON.search, SENTENCE_END.split(message)))
+        meant = max(idle, key=lambda wish: len(stems(wish.text) & stems(issue)))
+        if meant.kind == QUESTION and not stems(meant.text) & stems(issue):
+            return [*found, Wish(issue, REQUEST, reports[0])]
+    else:
+        return found
+    return [Wish(issue, REQUEST, reports[0]) if wish == meant else wish for wish in found]
 
 
 def _with_the_tools_named(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:

@@ -9,7 +9,7 @@ from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, 
 from shared.llm.embedded.accounts import A_RECORD
 from shared.llm.embedded.answers import DONT_KNOW, answer, their_standing, with_their_lock
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.emails import their_question
+from shared.llm.embedded.emails import ASKS, their_question
 from shared.llm.embedded.prompts import finished
 from shared.llm.wire import Json, schema_of_the_reply, text_of
 
@@ -83,18 +83,15 @@ def reply(step: Drafting) -> str:
 
 
 def _question_back(step: Drafting, message: str) -> str:
-    may_be_vague = len(message) <= subjects.LONGEST and not coverage.ASKS.search(message)
-    if may_be_vague and subjects.is_unsaid(step, message):
-        prompt = reply_prompts.prompt(step, message, [], [], subjects.ASK_BACK)
-        # It would go on to offer what nobody can do.
-        return subjects.ASK_BACK + step.first_sentence(prompt)
-    return ""
+    may_be_vague = len(message) <= subjects.LONGEST and not ASKS.search(message)
+    is_vague = may_be_vague and subjects.is_unsaid(step, message)
+    return subjects.question_back(step, message) if is_vague else ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:
     """What was done, and then any answer. Shown both at once, the model garbles them."""
     done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
-    asks = coverage.ASKS.search(POLITE_ORDER.sub(r"\1", notes.message))  # Its mark asks nothing.
+    asks = ASKS.search(POLITE_ORDER.sub(r"\1", notes.message))  # Its mark asks nothing.
     if asks and (found := notes.answer(step)):
         return f"{done} {found}"
     draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))

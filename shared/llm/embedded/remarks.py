@@ -42,6 +42,7 @@ NEEDLESS = 0.8  # The chance of "none" that stops a report. To miss a fault is t
 DOUBTFUL = 0.15
 NEEDED = 0.5  # Under this, there is a job even in what first looked like a request to wait.
 A_PLEA = re.compile(r"(?i)\b((can|could|would|will) (you|some\w+)|any idea|why|wrong|going on)\b")
+WHAT_TO_DO = re.compile(r"(?i)\bwhat (do|should|must|can) (I|we) do\b[^.?!]*\?$")
 
 
 def with_the_job_it_missed(step: Drafting, found: list[Wish]) -> list[Wish]:
@@ -68,6 +69,7 @@ def second_look(step: Drafting, report: Wish) -> Wish:
     last = SENTENCE_END.split(question)[-1]
     asks_more = last.endswith("?") and len(asked_about(last) - stems(report.text)) > 1
     can_search = any(map(tool_kinds.searches, step.tools))
-    if needless >= DOUBTFUL and asks_more and can_search and not A_PLEA.search(last):
+    is_doubtful = needless >= DOUBTFUL and asks_more and not A_PLEA.search(last)
+    if can_search and (is_doubtful or WHAT_TO_DO.search(last)):
         return Wish(question, QUESTION, doubted=report.tool)
     return report

@@ -17,7 +17,7 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
-from shared.llm.embedded.subjects import ASK_BACK
+from shared.llm.embedded.subjects import question_back
 from shared.llm.embedded.third_parties import THE_RULE
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, THANKS, UNCLEAR, WAIT, Wish
 from shared.llm.wire import text_of
@@ -28,6 +28,7 @@ AGREED = "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
+MONEY = re.compile(r"[$£€][\d,.]*\d")
 YOU = re.compile(r"(?i)\byour?\b")
 MAY_NOT_KNOW = re.compile(r"(?i)\b(don't|do not) know")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -102,16 +103,15 @@ class Reply:
 
     def talk(self) -> Generator[str, None, str]:
         """The reply when no tool was used."""
-        is_held = self.wanted(WAIT) and not self.wanted(QUESTION)
-        begun = ASK_BACK if self.wanted(UNCLEAR) else AGREED if is_held else ""
+        if self.wanted(UNCLEAR):
+            yield (question := question_back(self.step, self.message()))
+            return question
+        begun = AGREED if self.wanted(WAIT) and not self.wanted(QUESTION) else ""
         about_them = self.about_them if self.wanted(QUESTION) else []  # Or they would be recited.
         yield begun
         prompt = reply_prompts.prompt(
             self.step, self.message(), self.left_undone, about_them, begun
         )
-        if begun == ASK_BACK:
-            yield (question := self.step.first_sentence(prompt))
-            return begun + question
         return begun + (yield from self.step.words(prompt))
 
     def report(self) -> str:
@@ -131,7 +131,8 @@ class Reply:
         facts = " ".join(results + self.left_undone)
         adds = quoting.denies_or_promises(text, facts)
         strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
-        return their_words if their_words and strays and not begun else text
+        drops_a_sum = any(each not in text for each in MONEY.findall(their_words))
+        return their_words if their_words and (strays or drops_a_sum) and not begun else text
 
     def mistakes_who_asked(self, text: str) -> bool:
         """It says "you" of something that was done for somebody else."""

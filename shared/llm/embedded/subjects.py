@@ -7,7 +7,7 @@ does far better when naming the subject is its only task.
 import re
 
 from shared.base.words import stems
-from shared.llm.embedded import tool_kinds
+from shared.llm.embedded import reply_prompts, tool_kinds
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.naming import Naming
@@ -50,6 +50,11 @@ UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
 
 def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
     return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
+
+
+def question_back(step: Drafting, message: str) -> str:
+    """One sentence. The model would go on to offer what nobody can do."""
+    return ASK_BACK + step.first_sentence(reply_prompts.prompt(step, message, [], [], ASK_BACK))
 
 
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:

@@ -39,7 +39,9 @@ ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
 ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
 ASKS_HOW_IT_STANDS = re.compile(r"(?i)((is|are|was|has|have) (my|our)|am I)\b[^.,?!]*\?")
-NO_NEED = re.compile(r"(?i)(no need|leave it|do nothing|never mind|don't)\b")
+NO_NEED = re.compile(
+    r"(?i)(no need|leave it|do nothing|never mind|don't)\b|.* (myself|ourselves)\W*$"
+)
 POLITE = re.compile(r"(?i)(you|possible|(it|that)('s| is) (possible|ok|okay|not too))\b")
 SUPPOSED = re.compile(r"(?i)(needed|necessary|(I|we) (need|want|ask|were|ever)\w*)\b")
 # Telling us not to. The model often lists the very thing as a request, and this beside it.

@@ -1,0 +1,97 @@
+"""What the small model lists wrongly, and the sender's own words put right."""
+
+import pytest
+from standins.engine import fills
+from standins.requests import SHOP, after, ask, calls, tool
+
+from shared.llm import system, user
+from shared.llm.embedded import misreadings, wishes
+
+SHOPKEEPER = system("You run a shop.")
+SEARCH = tool("search_help", "query", query={"type": "string"})
+REPORT = tool("open_case", "issue", issue={"type": "string"})
+TOOLS = [*SHOP, SEARCH, REPORT]
+
+
+def read(message, listed):
+    tools = [each["function"] for each in TOOLS]
+    return misreadings.put_right(wishes.listed(listed, message), message, tools)
+
+
+@pytest.mark.parametrize(
+    ("question", "meant"),
+    [
+        ("Can a human contact me?", "open_case"),
+        ("Can I speak to a real person?", "open_case"),
+        ("Can I speak to someone at weekends?", "none"),
+        ("Can a person have two accounts?", "none"),
+    ],
+)
+def test_a_question_that_only_asks_for_a_person_is_a_hand_over(question, meant):
+    assert [wish.tool for wish in read("Anybody about?", f"asks: {question} -> none")] == [meant]
+
+
+@pytest.mark.parametrize(
+    ("message", "listed", "meant"),
+    [
+        (
+            "The till beeps, please report it. Cancel A-1.",
+            "orders: Beep the till. -> none\norders: Cancel A-1. -> cancel",
+            ["open_case", "cancel"],
+        ),
+        (
+            "The till beeps, please report it. When do you open?",
+            "asks: When do you open? -> none",
+            ["none", "open_case"],
+        ),
+        ("Please report it if Sundays are dear.", "asks: Are Sundays dear? -> none", ["none"]),
+        ("Can I report a beep by post?", "asks: Can I report by post? -> none", ["none"]),
+    ],
+)
+def test_an_order_to_pass_something_on_is_not_dropped(message, listed, meant):
+    assert [wish.tool for wish in read(message, listed)] == meant
+
+
+@pytest.mark.parametrize(
+    ("message", "condition"),
+    [
+        ("If it was posted, cancel my order. If not, fine.", "it was posted"),
+        ("If it wasn't posted, cancel my order.", "it was not posted"),
+        ("If it was posted, fine. If not, cancel my order.", "it was not posted"),
+        ("If it was posted, do not cancel my order.", "it was not posted"),
+        ("If it is waiting, cancel my order.", "it was not posted"),
+    ],
+)
+def test_a_condition_is_not_turned_round(message, condition):
+    [wish] = read(message, "conditional: If it was not posted, cancel my order. -> cancel")
+    assert wish.condition == condition
+
+
+def test_what_they_will_do_themselves_is_not_done_for_them():
+    listed = "conditional: If it is under $5, handle it myself. -> open_case"
+    assert [wish.kind for wish in read("Under $5, I'll see to it.", listed)] == [wishes.WAIT]
+
+
+def test_asking_what_to_do_is_searched_for_before_it_is_reported(fake_engine):
+    fake_engine("reports: The till shows T4. -> open_case")
+    message = "The till shows T4. What should I do?"
+    made = calls(ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT]))
+    assert made == [("search_help", {"query": message})]
+
+
+def test_our_own_question_is_not_taken_for_the_senders(fake_engine):
+    listings = ["asks: Which parcel do you mean? -> none", "orders: Cancel A-1. -> cancel"]
+    engine = fake_engine(*listings, fills(order_id="A-1"))
+    asked_back = {"role": "assistant", "content": "Which parcel do you mean?"}
+    answer = ask(SHOPKEEPER, user("Cancel it"), asked_back, user("A-1"), tools=TOOLS)
+    assert calls(answer) == [("cancel", {"order_id": "A-1"})]
+    assert engine.prompts[1].turns[-1] == ("user", "Cancel it\nA-1")
+
+
+@pytest.mark.parametrize(("draft", "is_kept"), [("It is for $1,200.", True), ("It is due.", False)])
+def test_a_report_keeps_its_sum_of_money(fake_engine, draft, is_kept):
+    fake_engine("asks: What is my bill? -> get_bill", draft)
+    result = "The bill is for $1,200, and is due."
+    messages = [SHOPKEEPER, user("My bill?"), *after("get_bill", result, username="kim")]
+    answer = ask(*messages, tools=[tool("get_bill", "username")])
+    assert answer.message.content == (draft if is_kept else result)
