@@ -37,11 +37,11 @@ def test_a_question_that_only_asks_for_a_person_is_a_hand_over(question, meant):
         (
             "The till beeps, please report it. Cancel A-1.",
             "orders: Beep the till. -> none\norders: Cancel A-1. -> cancel",
-            ["open_case", "cancel"],
+            ["cancel", "open_case"],
         ),
         (
-            "The till beeps, please report it. When do you open?",
-            "asks: When do you open? -> none",
+            "The till beeps, please report it. Is the till new?",
+            "asks: Is the till new? -> none",
             ["none", "open_case"],
         ),
         ("Please report it if Sundays are dear.", "asks: Are Sundays dear? -> none", ["none"]),

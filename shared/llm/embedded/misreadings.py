@@ -131,23 +131,19 @@ def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> li
         return found
     asked, orders = way["asked"], [wish for wish in found if wish.kind == REQUEST]
     reports = {tool["name"]: tool for tool in tools if tool_kinds.for_the_gist(tool)}
-    points_back = POINTS_ELSEWHERE.search(asked)
 
-    def likeness(wish: Wish) -> int:
-        return len(stems(wish.text) & stems(asked))
-
-    def is_misread(wish: Wish) -> bool:
-        if wish.tool in reports and (points_back or likeness(wish)):
+    def as_meant(wish: Wish) -> Wish:
+        if wish.tool in reports:
             purpose = tool_kinds.summary(reports[wish.tool])
-            return not longer_words(wish.text) & longer_words(purpose)
-        twins = [other for other in orders if other.tool == wish.tool and other != wish]
-        is_the_likest = bool(twins) and likeness(wish) > max(map(likeness, twins))
-        return wish.tool == NO_TOOL or is_the_likest
+            is_about_it = POINTS_ELSEWHERE.search(asked) or _likeness(wish, asked)
+            if not is_about_it or longer_words(wish.text) & longer_words(purpose):
+                return wish
+        elif wish.tool != NO_TOOL:
+            twins = [_likeness(w, asked) for w in orders if w.tool == wish.tool and w != wish]
+            return Wish(asked, QUESTION) if twins and _likeness(wish, asked) > max(twins) else wish
+        return Wish(f"{wish.text} {asked}", QUESTION)
 
-    def as_a_question(wish: Wish) -> Wish:
-        return Wish(f"{wish.text} {asked}" if points_back else asked, QUESTION)
-
-    return [as_a_question(w) if w in orders and is_misread(w) else w for w in found]
+    return [as_meant(wish) if wish in orders else wish for wish in found]
 
 
 def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
@@ -157,16 +153,18 @@ def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> l
     if not (reports and idle) or any(wish.tool in reports for wish in found):
         return found
     if meant := next((wish for wish in idle if WANTS_A_PERSON.fullmatch(wish.text)), None):
-        issue = meant.text
-    elif PASS_IT_ON.search(message) and not ONLY_IF.search(message):
-        # Its own line has missed the point, so the staff get the sender's sentence.
-        issue = next(filter(PASS_IT_ON.search, SENTENCE_END.split(message)))
-        meant = max(idle, key=lambda wish: len(stems(wish.text) & stems(issue)))
-        if meant.kind == QUESTION and not stems(meant.text) & stems(issue):
-            return [*found, Wish(issue, REQUEST, reports[0])]
-    else:
+        return [Wish(w.text, REQUEST, reports[0]) if w == meant else w for w in found]
+    issue = next(filter(PASS_IT_ON.search, SENTENCE_END.split(message)), "")
+    if not issue or ONLY_IF.search(message):
         return found
-    return [Wish(issue, REQUEST, reports[0]) if wish == meant else wish for wish in found]
+    # The sender's own sentence replaces the model's line on it, but never a question of theirs.
+    asks_too = "?" in message.replace(issue, "")
+    missed = [w for w in idle if _likeness(w, issue) and not (asks_too and w.kind == QUESTION)]
+    return [*(w for w in found if w not in missed), Wish(issue, REQUEST, reports[0])]
+
+
+def _likeness(wish: Wish, text: str) -> int:
+    return len(stems(wish.text) & stems(text))
 
 
 def _with_the_tools_named(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
