@@ -14,6 +14,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from shared import COMPANY, Outcome, Passage, Ticket, run_stage, trace
+from shared.helpdesk.sources import drawn_on
 from shared.llm import MODEL, system, user
 from stages.s02_llm_classify import client, json_schema
 from stages.s04_tool_execution import checked
@@ -66,7 +67,7 @@ def answer(ticket: Ticket, passages: list[Passage]) -> Outcome:
         return Outcome(DONT_KNOW)
     reply = checked(draft.reply, ticket, notes)
     cited = [p for p in passages if p.source in draft.sources and reply == draft.reply]
-    return Outcome(reply, sources=cited)
+    return Outcome(reply, sources=drawn_on(reply, cited) or cited)  # Not all of an article is used.
 
 
 def handle(ticket: Ticket) -> Outcome:

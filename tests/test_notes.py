@@ -95,20 +95,9 @@ def test_a_line_of_an_article_is_neither_a_deed_nor_a_record(line):
     assert notes == (article, [record], ["A-1 is cancelled."], "Hi")
 
 
-@pytest.mark.parametrize("message", ["It broke.", "And after that?"])
-@pytest.mark.parametrize(
-    ("instructions", "script"),
-    [
-        (BRIEF, [UNKNOWN]),
-        (BRIEF, [*judged("We open at 9"), "At 9."]),
-        (LONG, ["We open at 9.", *judged("We open at 9")]),
-    ],
-)
-def test_a_vague_message_is_asked_about_whatever_the_notes_hold(
-    fake_engine, message, instructions, script
-):
-    fake_engine(*script, " what you mean? I can mend it.").chances_of_none["About:"] = 0.9
-    assert reply_to(message, HOURS, instructions=instructions) == "Could you tell me what you mean?"
+def test_a_vague_message_is_asked_about(fake_engine):
+    fake_engine(UNKNOWN, " what broke? I can mend it.").chances_of_none["About:"] = 0.9
+    assert reply_to("It broke.", HOURS) == "Could you tell me what broke?"
 
 
 @pytest.mark.parametrize(

@@ -255,3 +255,10 @@ def test_the_companys_name_stands_in_no_code():
     packages = [settings.ROOT / name for name in ("ladder", "shared", "stages")]
     files = [path for package in packages for path in package.rglob("*.py")]
     assert not [path for path in files if COMPANY.lower() in path.read_text("utf-8").lower()]
+
+
+def test_stage_8_cites_only_the_section_that_its_reply_used():
+    done = ladder("run", 8, "How long does a refund take?", "--as", "sarah")
+    found, _, cited = done.out.partition("sources ")
+    assert "Who can get one" in found and "Who can get one" not in cited
+    assert "How long a refund takes" in cited

@@ -247,19 +247,14 @@ def test_a_reply_that_starts_by_saying_whether_it_can_answer_is_held_to_the_text
         assert first_field(name, json.dumps({name: True})) is True
 
 
-@pytest.mark.parametrize(
-    ("label", "is_answered"), [("Needs:", False), ("About:", False), ("", True)]
-)
-def test_a_message_that_asks_for_nothing_in_particular_has_no_answer(
-    fake_engine, label, is_answered
-):
-    engine = fake_engine(*judged("We open at 9"), "At 9.")
-    engine.chances_of_none |= {label: 0.9} if label else {}
+@pytest.mark.parametrize(("chance", "is_answered"), [(0.9, False), (0.1, True)])
+def test_a_message_that_needs_nothing_has_no_answer(fake_engine, chance, is_answered):
+    fake_engine(*judged("We open at 9"), "At 9.").chances_of_none["Needs:"] = chance
     fields = {"answerable": {"type": "boolean"}, "reply": {"type": "string"}}
     shape = {"type": "object", "properties": fields}
     completion = client.chat.completions.create(
         model=MODEL,
-        messages=[user("We open at 9.\n\nSame as before.")],
+        messages=[user("We open at 9.\n\nSee you early.")],
         response_format={"type": "json_schema", "json_schema": {"name": "a", "schema": shape}},
     )
     assert json.loads(completion.choices[0].message.content)["answerable"] is is_answered

@@ -3,7 +3,7 @@
 import json
 import re
 
-from shared.llm.embedded import coverage, pleasantries, quoting, subjects
+from shared.llm.embedded import coverage, pleasantries, quoting
 from shared.llm.embedded.answers import DONT_KNOW
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.notes import notes_in
@@ -28,9 +28,9 @@ def settled(step: Drafting, shape: Json) -> Json:
     if not prose:
         is_answered = bool(coverage.answer_in(step.ask, text, [notes.message]))
         return shape | {"properties": fields | {flag: {"const": is_answered}}}
-    reply, said = notes.answer(step), notes.message
-    if reply and (pleasantries.is_one(step, said) or subjects.is_vague(step, said)):
-        reply = ""  # The model finds an answer even where nothing in particular was asked.
+    reply = notes.answer(step)
+    if reply and pleasantries.is_one(step, notes.message):
+        reply = ""  # The model finds an answer even where nothing was asked.
     decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
     drawn_on = quoting.passages_behind(reply, notes.text)
     fields = {name: _only_those_used(field, notes.text, drawn_on) for name, field in fields.items()}

@@ -76,13 +76,16 @@ def reply(step: Drafting) -> str:
         return _report(step, notes)
     if pleasantries.is_one(step, notes.message):
         return pleasantries.REPLY
-    if standing := their_standing(notes.message, notes.records):
-        return standing
-    is_long = hold_facts(instructions)
-    found = _own_draft(step, notes, instructions) if is_long else notes.answer(step)
-    if subjects.is_vague(step, notes.message):  # Whatever was found is then only a guess.
-        return subjects.question_back(step, notes.message)
-    return found or DONT_KNOW
+    if hold_facts(instructions):
+        standing = their_standing(notes.message, notes.records)
+        return standing or _own_draft(step, notes, instructions) or DONT_KNOW
+    return notes.answer(step) or _question_back(step, notes.message) or DONT_KNOW
+
+
+def _question_back(step: Drafting, message: str) -> str:
+    may_be_vague = len(message) <= subjects.LONGEST and not ASKS.search(message)
+    is_vague = may_be_vague and subjects.is_unsaid(step, message)
+    return subjects.question_back(step, message) if is_vague else ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:

@@ -9,7 +9,7 @@ import re
 from shared.base.words import stems
 from shared.llm.embedded import reply_prompts, tool_kinds
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.emails import ASKS, offer_agreed_to, without_signature
+from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
@@ -52,18 +52,6 @@ def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
     return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
 
 
-def is_vague(step: Drafting, message: str) -> bool:
-    """For a message that has not been sorted into wishes."""
-    asks = ASKS.search(message)
-    if len(message) > LONGEST or (asks and _is_specific(message)):
-        return False
-    return is_unsaid(step, message, QUESTION if asks else PROBLEM)
-
-
-def _is_specific(question: str) -> bool:
-    return len(stems(question)) > 2 or bool(ABOUT_THEMSELVES.match(question))
-
-
 def question_back(step: Drafting, message: str) -> str:
     """One sentence. The model would go on to offer what nobody can do."""
     return ASK_BACK + step.first_sentence(reply_prompts.prompt(step, message, [], [], ASK_BACK))
@@ -76,5 +64,6 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
-    is_a_full_question = wish.kind == QUESTION and "?" in said and _is_specific(said)
+    is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
+    is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific
     return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question
