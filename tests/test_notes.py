@@ -56,7 +56,12 @@ def test_a_statement_gets_no_second_look(fake_engine, message):
 
 
 @pytest.mark.parametrize(
-    "draft", ["A-1 is cancelled, and the courier knows.", "A-1 is cancelled. I'll ring you."]
+    "draft",
+    [
+        "A-1 is cancelled, and the courier knows.",
+        "A-1 is cancelled. I'll ring you.",
+        "A-1 is cancelled. However, I can ring you.",
+    ],
 )
 def test_a_report_neither_confirms_nor_promises_more_than_was_done(fake_engine, draft):
     engine = fake_engine(draft)

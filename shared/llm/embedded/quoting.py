@@ -16,7 +16,7 @@ FIGURE = re.compile(r"\b\d+")
 HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
 YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't|don't have access)\b")
-PROMISE = re.compile(r"(?i)\b(I|we)('ll| will)\b")
+PROMISE = re.compile(r"(?i)\b(I|we)('ll| will| can(?!'t))\b")
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
