@@ -66,8 +66,12 @@ def answer(ticket: Ticket, passages: list[Passage]) -> Outcome:
     if not draft.notes_answer_it:
         return Outcome(DONT_KNOW)
     reply = checked(draft.reply, ticket, notes)
-    cited = [p for p in passages if p.source in draft.sources and reply == draft.reply]
-    return Outcome(reply, sources=drawn_on(reply, cited) or cited)  # Not all of an article is used.
+    cited: list[Passage] = []
+    for article in ids:
+        if article in draft.sources and reply == draft.reply:
+            sections = [p for p in passages if p.source == article]
+            cited += drawn_on(reply, sections) or sections  # It may have used only some.
+    return Outcome(reply, sources=cited)
 
 
 def handle(ticket: Ticket) -> Outcome:
