@@ -106,6 +106,8 @@ def test_a_copied_stage_file_still_runs(released, groq, name):
     theirs, _ = run_its_own(released, f"{stage.module.replace('.', '/')}.py")
     groq.play(call("reset_password", {"username": "john"}), say("It waits for approval."))
     ours = ladder("run", name, "--json").json
+    if name == 8:  # The copy has its own, narrower cut, so today's stage keeps one passage more.
+        assert ours["sources"].pop() == "data-and-privacy"
     assert [theirs[key] for key in ("category", "sources", "actions")] == [
         ours[key] for key in ("category", "sources", "actions")
     ]
