@@ -67,6 +67,12 @@ def test_a_condition_is_not_turned_round(message, condition):
     assert wish.condition == condition
 
 
+def test_a_condition_that_the_model_turned_round_with_cannot_stays_so():
+    message = "If it can be posted, fine. Otherwise cancel my order."
+    [wish] = read(message, "conditional: If it cannot be posted, stop it. -> cancel")
+    assert wish.condition == "it cannot be posted"
+
+
 def test_what_they_will_do_themselves_is_not_done_for_them():
     listed = "conditional: If it is under $5, handle it myself. -> open_case"
     assert [wish.kind for wish in read("Under $5, I'll see to it.", listed)] == [wishes.WAIT]

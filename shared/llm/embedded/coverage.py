@@ -123,12 +123,12 @@ def _source_of(written: str, question: str, sentences: list[str]) -> str:
 
 
 def _prompt(text: str, question: str) -> Prompt:
-    return Prompt([("user", f"Text: {text}\nQuestion: {question}")], examples(), "Answer:")
+    return Prompt([("user", reasoning.asking(text, question))], examples(), "Answer:")
 
 
 def examples() -> list[Turn]:
     asked = [
-        (f"Text: {text}\nQuestion: {question}", f"Answer: {answer}")
+        (reasoning.asking(text, question), f"Answer: {answer}")
         for text, question, answer in EXAMPLES
     ]
     return worked(TASK, asked)

@@ -11,7 +11,7 @@ from shared.llm.wire import Json
 IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
 TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
-DENIED = re.compile(r"(?i)\b(not|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
+DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
 
 
 def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:

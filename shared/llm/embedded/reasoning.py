@@ -106,7 +106,7 @@ Ask = Callable[[Prompt, int], Text]
 
 def words_that_answer(ask: Ask, text: str, question: str) -> str:
     """What the model cites as the answer. It is empty if it finds none."""
-    prompt = Prompt([("user", _asking(SOURCE.sub("", text), question))], examples(), BEGUN)
+    prompt = Prompt([("user", asking(SOURCE.sub("", text), question))], examples(), BEGUN)
     thought = ask(prompt._replace(stop=["\n"]), LONGEST).text
     if not (cited := CITED.search(thought)):
         return ""
@@ -114,7 +114,7 @@ def words_that_answer(ask: Ask, text: str, question: str) -> str:
     return cited[1] if float(ask(verdict, 1).text) <= DOUBT else ""
 
 
-def _asking(text: str, question: str) -> str:
+def asking(text: str, question: str) -> str:
     return f"Text: {text}\nQuestion: {question}"
 
 
@@ -122,5 +122,5 @@ def examples() -> list[Turn]:
     asked = []
     for text, question, thought in EXAMPLES:
         answer = "known" if '"' in thought else "unknown"
-        asked.append((_asking(text, question), f"{BEGUN} {thought}{VERDICT} {answer}"))
+        asked.append((asking(text, question), f"{BEGUN} {thought}{VERDICT} {answer}"))
     return worked(TASK, asked)
