@@ -16,7 +16,7 @@ from shared.llm.embedded.third_parties import THE_RULE
 SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
 HOURS = "[hours] Opening hours: We open at 9. Parcels leave at noon. Gold members may stay late."
-APART = HOURS.replace(". ", ".\n[hours] More: ")  # A passage for each sentence.
+APART = HOURS.replace(". ", ".\n[more] More: ")  # A passage for each sentence.
 NO_CALL = "0.000"
 WHEN = "When do you open?"
 
@@ -357,10 +357,14 @@ def test_the_search_for_that_rule_meets_no_condition(fake_engine):
     assert ask(*messages, tools=[*SHOP, SEARCH]).message.content == rule
 
 
-def test_the_rule_for_another_plan_comes_with_the_rule_for_theirs(fake_engine):
+@pytest.mark.parametrize(
+    ("question", "verdict"),
+    [("How high is our ceiling?", [" your ceiling is 11."]), ("What is our ceiling?", [])],
+)
+def test_the_rule_for_another_plan_comes_with_the_rule_for_theirs(fake_engine, question, verdict):
     rules, record = "Silver has 2 shelves. Gold adds 9 more.", [system("Ann: Gold plan.")]
-    script = [*judged("Silver has 2 shelves"), " your ceiling is 11."]
-    text, question = f"[tiers] Tiers: {rules}", "What is our ceiling?"
+    script = [*judged("Silver has 2 shelves"), *verdict]
+    text = f"[tiers] Tiers: {rules}"
     reply = reply_to(fake_engine, question, *script, about_them=record, text=text)
     assert reply == f"{rules} You are on the Gold plan."
 

@@ -412,6 +412,7 @@ def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
     [
         ("It broke!", "reports: The site is broken. -> open_case", 0.55, True),
         ("It broke!", "reports: The site is broken. -> open_case", 0.3, False),
+        ("Get a person on it", "orders: I want a person. -> open_case", 0.9, False),
         ("Any news?", "asks: Is there news? -> none", 0.9, True),
         ("Any news?", "asks: Is there news? -> none", 0.55, False),
         ("Which parcels travel abroad?", "asks: Which go abroad? -> none", 0.9, False),
@@ -423,9 +424,9 @@ def test_a_look_up_that_was_refused_meets_no_condition(fake_engine):
 def test_a_short_message_with_no_subject_gets_a_question(
     fake_engine, message, line, chance, is_asked
 ):
-    fake_engine(line, " what you mean?").chances_of_none["About:"] = chance
+    fake_engine(line).chances_of_none["About:"] = chance
     answer = ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT])
-    assert answer.message.content == ("Could you tell me what you mean?" if is_asked else None)
+    assert answer.message.content == (subjects.QUESTION_BACK if is_asked else None)
     assert bool(calls(answer)) != is_asked
 
 

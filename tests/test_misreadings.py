@@ -101,3 +101,32 @@ def test_a_report_keeps_its_sum_of_money(fake_engine, draft, is_kept):
     messages = [SHOPKEEPER, user("My bill?"), *after("get_bill", result, username="kim")]
     answer = ask(*messages, tools=[tool("get_bill", "username")])
     assert answer.message.content == (draft if is_kept else result)
+
+
+@pytest.mark.parametrize(
+    ("then", "kind"),
+    [
+        ("If it is, cancel my order.", wishes.CONDITIONAL),
+        ("If it is, don't cancel my order.", wishes.QUESTION),
+        ("If it is, can you cancel an order?", wishes.QUESTION),
+        ("If it isn't, cancel my order.", wishes.QUESTION),
+    ],
+)
+def test_an_order_that_hangs_on_their_question_is_not_dropped(then, kind):
+    [wish] = read(f"Is my login blocked? {then}", "asks: Is my login blocked? -> none")
+    assert wish.kind == kind
+
+
+def test_a_condition_with_no_tool_that_the_sender_never_set_is_dropped():
+    listed = "asks: Which vans deliver? -> none\nconditional: If none can deliver, say so. -> none"
+    assert [wish.kind for wish in read("Which vans deliver?", listed)] == [wishes.QUESTION]
+
+
+@pytest.mark.parametrize(
+    ("message", "adds_it"),
+    [("Which box goes round a glass vase by air?", True), ("wich box is rite?", False)],
+)
+def test_a_search_keeps_the_words_that_restating_lost(fake_engine, message, adds_it):
+    fake_engine("asks: Which box is right? -> none")
+    [(_, values)] = calls(ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT]))
+    assert values["query"] == "Which box is right?" + f" {message}" * adds_it

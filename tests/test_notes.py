@@ -7,6 +7,7 @@ from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import pleasantries
 from shared.llm.embedded.answers import DONT_KNOW
 from shared.llm.embedded.notes import notes_in
+from shared.llm.embedded.subjects import QUESTION_BACK
 
 BRIEF = "Use the notes, or say I don't know. Be brief."
 FILLER = "\n\n".join(f"# Aisle {number}\nTins fill it." for number in range(100, 150))
@@ -49,7 +50,9 @@ def test_a_doubtful_question_gets_a_second_look_with_or_without_its_mark(fake_en
     assert reply_to(message, HOURS) == "At 9."
 
 
-@pytest.mark.parametrize("message", ["My kettle leaks.", "Does not open", "Will do, at 9"])
+@pytest.mark.parametrize(
+    "message", ["My kettle leaks.", "Does not open", "Will do, at 9", "I did what you said."]
+)
 def test_a_statement_gets_no_second_look(fake_engine, message):
     fake_engine(*reasoned('The text says "We open at 9." So yes.'), "At 9.")
     assert reply_to(message, HOURS) == DONT_KNOW
@@ -101,8 +104,8 @@ def test_a_line_of_an_article_is_neither_a_deed_nor_a_record(line):
 
 
 def test_a_vague_message_is_asked_about(fake_engine):
-    fake_engine(UNKNOWN, " what broke? I can mend it.").chances_of_none["About:"] = 0.9
-    assert reply_to("It broke.", HOURS) == "Could you tell me what broke?"
+    fake_engine(UNKNOWN).chances_of_none["About:"] = 0.9
+    assert reply_to("It broke.", HOURS) == QUESTION_BACK
 
 
 @pytest.mark.parametrize(
@@ -138,3 +141,33 @@ def test_of_two_invoices_the_one_that_the_draft_drew_on_is_quoted(fake_engine):
     fake_engine("Your newest is 12, for $6.", *judged(old))
     records = ["Account kim: Gold plan, active.", old, new]
     assert reply_to("What is my newest bill?", *records, instructions=LONG) == new
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"), [("Keep it open for me.", DONT_KNOW), (WHEN, "We open at 9.")]
+)
+def test_a_section_that_the_draft_ignored_may_answer_only_a_question(fake_engine, message, reply):
+    fake_engine("Your parcel is safe.", *judged("We open at 9"))
+    assert reply_to(message, instructions=LONG) == reply
+
+
+@pytest.mark.parametrize(
+    ("best", "reply"),
+    [
+        ("[hours] Closing: We shut at 5.", "We open at 9. We shut at 5."),
+        ("[cafe] Closing: We shut at 5.", "At 9."),
+        (f"[hours] Closing: {'Tins fill it, ' * 30}too.", "At 9."),
+    ],
+)
+def test_a_better_match_from_the_same_article_is_quoted_too(fake_engine, best, reply):
+    fake_engine(*judged("We open at 9"), "At 9.")
+    assert reply_to(WHEN, best, HOURS) == reply
+
+
+@pytest.mark.parametrize(
+    ("written", "reply"), [("Hours: We open at 9", "At 9."), ("We open at 9 on Sunday", DONT_KNOW)]
+)
+def test_an_answer_of_its_own_is_not_taken_for_a_copy(fake_engine, written, reply):
+    fake_engine(*judged(written), "At 9.")
+    notes = [HOURS, "[post] Post: None comes on Sunday."]
+    assert reply_to("Give me your hours for Sunday.", *notes) == reply

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 A_PLAN = re.compile(r"\b([A-Z][a-z]+) (?:plan|tier)\b")
 A_RECORD = re.compile(rf"\w+ \S+: {A_PLAN.pattern},")
-STATE = r"(?:(?:un)?locked(?: out)?|active|suspended)\b"
+STATE = r"(?:(?:un)?b?locked(?: out)?|active|suspended|frozen)\b"
 WITH_A_STATE = re.compile(rf"(?m)^[^:\n]*: .*?\b(({STATE}).*)")
 # A question or a condition that is about nothing else.
 THEIR_STANDING = re.compile(
-    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account(?:'s)?|am|is|are|isn't|not|still"
-    rf"|has|have|been|got) )*{STATE}\W*$"
+    r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account(?:'s)?|login|am|is|are|isn't|not"
+    rf"|still|has|have|been|got) )*{STATE}(?: (?:on|at) your (?:side|end))?\W*$"
 )
 
 

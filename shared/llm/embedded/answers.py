@@ -9,7 +9,7 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
 
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
-FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|subscription))\b")
+FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|login|subscription))\b")
 A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask about others.
 FOR_SOME = re.compile(
     rf"[A-Z]\w+ (?:customers|members|users|accounts|adds|costs|has|includes)\b|the {A_PLAN.pattern}"
@@ -33,16 +33,27 @@ def answer(
         wordings = [*wordings, f"On the {plan}: {asked}"]
     if not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
         return ""
+    rival = _rival_of(quote, text)
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
     if plan and quote not in " ".join(about_them):
-        if FOR_SOME.search(quote):
+        if FOR_SOME.search(quote) and not asked.startswith("What"):  # That needs no verdict.
             return _applied_to(plan, quote, step, message, text)
         if rules := _rules_for(plan, text):  # Either these or the quote may be what was asked.
             return _left_to_them(plan, quoting.sentences_behind(f"{quote}\n{rules}", text), text)
+    if rival:
+        return f"{quoting.in_context(quote, text)} {rival}"
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
     reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
     return reply if reply == draft else with_their_lock(reply, records)
+
+
+def _rival_of(quote: str, text: str) -> str:
+    """The search's best passage, if the model chose another of its article. It may be right."""
+    best, *others = quoting.passages(text)
+    source = best.partition(" ")[0]
+    chose_a_sibling = any(quote in each for each in others if each.startswith(f"{source} "))
+    return quoting.whole_if_short(best) if chose_a_sibling and quote not in best else ""
 
 
 def with_their_lock(quote: str, records: list[str]) -> str:

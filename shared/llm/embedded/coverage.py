@@ -105,8 +105,8 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
         if doubt <= SURE:
             # It may reword what it copies. Held to the text by a grammar, it picks badly.
             written = ask(prompt._replace(stop=["\n", ". "]), 40).text
-            is_its_own = quoting.echoes(written, question, text)  # It answered, and didn't copy.
-            if not is_its_own and (quote := _source_of(written, question, sentences)):
+            quote = _source_of(written, question, sentences)
+            if quote and _is_copied(written, question, quote, text):
                 return quote
         # It is too ready to find an answer to a mere statement.
         if doubt <= HOPELESS and ASKS.search(question):
@@ -115,6 +115,12 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
         return ""
     question = min(doubts, key=doubts.__getitem__)
     return _source_of(reasoning.words_that_answer(ask, text, question), question, sentences)
+
+
+def _is_copied(written: str, question: str, quote: str, text: str) -> bool:
+    """With words of the question that the quote and its heading lack, it is the model's own."""
+    headings = [passage.partition(":")[0] for passage in quoting.passages_behind(quote, text)]
+    return not quoting.echoes(written, question, " ".join([*headings, quote]))
 
 
 def _source_of(written: str, question: str, sentences: list[str]) -> str:

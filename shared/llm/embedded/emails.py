@@ -13,7 +13,8 @@ QUOTED = re.compile(
 )
 # A question may lack its mark. A verb then needs its subject, or "Will do" would be one.
 ASKS = re.compile(
-    r"(?i)\?|\b(how|what|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+    r"(?i)\?|\b(how|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
+    r"|\bwhat\b(?! you (said|told|sent|suggested|advised))"
     r"|(^|[.,!] )((can|is|are|does|will) (I|we|it|there|the|an?|my|our)|do (I|we))\b"
 )
 AGREES = re.compile(r"(?im)^(yes|yeah|yep|ok|okay|sure|go ahead|please do)\b")

@@ -7,7 +7,7 @@ one that changes nothing, and thanks none. A condition is judged on the results,
 import re
 from collections.abc import Generator, Sequence
 
-from shared.base.words import stems
+from shared.base.words import asked_about, stems
 from shared.llm.embedded import (
     conditions,
     coverage,
@@ -44,6 +44,7 @@ ABOUT_THEM = "{} Remember: {}"  # For a second try, when the model has overlooke
 ABOUT_THEIR_OWN = re.compile(r"(?i)\b(I|we|my|our|it|the)\b|\$")
 SOMEONES = re.compile(r" [A-Z][a-z]+'s ")  # Or the model would fetch the sender's own.
 QUOTED = 300  # The characters of a message or a result that a call may quote.
+WORDS_TO_SPARE = 2  # A restated question that drops no more than this only mends its wording.
 ENOUGH_FOR_A_CALL = 0.1  # Given instructions, the model would rather talk than act.
 
 
@@ -112,6 +113,13 @@ class Step(tool_calling.Step):
 
     def search_for(self, query: str, beside: Sequence[Draft] = ()) -> list[Draft]:
         return self.checked(self.draft_of(self.searches[0], gist=query), list(beside))
+
+    def query_for(self, wish: Wish) -> str:
+        """Restating a lone question may lose the very words that would find its answer."""
+        said = their_question(self.progress.request)
+        is_alone = len(self.wishes) == 1 and not self.progress.earlier
+        lost = asked_about(said) - stems(wish.text)
+        return f"{wish.text} {said}" if is_alone and len(lost) > WORDS_TO_SPARE else wish.text
 
     def wanted(self, *kinds: str) -> list[Wish]:
         return [wish for wish in self.wishes if wish.kind in kinds]
@@ -250,7 +258,7 @@ class Step(tool_calling.Step):
     def failing_a_tool(self, wish: Wish, tools: list[Json], beside: list[Draft]) -> list[Draft]:
         """The articles may help. With none, the model's own tool format gives a second opinion."""
         if self.searches:
-            return self.search_for(wish.text, beside)
+            return self.search_for(self.query_for(wish), beside)
         tools = [tool for tool in tools if tool["name"] not in self.held]
         are_strange = wish_examples.for_tools(self.tools) is wish_examples.LIBRARY
         if tools and are_strange and self.chance_of_a_call() >= ENOUGH_FOR_A_CALL:

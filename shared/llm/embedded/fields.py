@@ -28,9 +28,8 @@ def settled(step: Drafting, shape: Json) -> Json:
     if not prose:
         is_answered = bool(coverage.answer_in(step.ask, text, [notes.message]))
         return shape | {"properties": fields | {flag: {"const": is_answered}}}
-    reply = notes.answer(step)
-    if reply and pleasantries.is_one(step, notes.message):
-        reply = ""  # The model finds an answer even where nothing was asked.
+    # The model finds an answer even where nothing was asked.
+    reply = "" if pleasantries.is_one(step, notes.message) else notes.answer(step)
     decided = {flag: {"const": bool(reply)}, prose[0]: {"const": reply or DONT_KNOW}}
     drawn_on = quoting.passages_behind(reply, notes.text)
     fields = {name: _only_those_used(field, notes.text, drawn_on) for name, field in fields.items()}

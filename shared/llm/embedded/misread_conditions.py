@@ -5,11 +5,12 @@ import re
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.accounts import THEIR_STANDING
-from shared.llm.embedded.wishes import CONDITIONAL, NO_TOOL, QUESTION, REQUEST, Wish
+from shared.llm.embedded.wishes import CONDITIONAL, NO_TOOL, QUESTION, REQUEST, Wish, holds_back
 from shared.llm.wire import Json
 
 IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
+IF_SO = re.compile(r"(?i)so|yes|it is|I am")
 TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
 DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
 
@@ -18,22 +19,26 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(found[0], message, tools)]
     found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
-    return [_the_right_way_round(_with_no_added_not(wish, message), message) for wish in found]
+    return [_the_right_way_round(wish, message) for wish in found]
 
 
 def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) -> Wish:
     """It takes "if I am locked out, reset it" for a plain order, or for news."""
     stated = IF_THEN.search(message)
-    if wish.kind == CONDITIONAL or not (stated and THEIR_STANDING.match(stated["condition"])):
+    if wish.kind == CONDITIONAL or not stated:
+        return wish
+    is_as_asked = wish.kind == QUESTION and IF_SO.fullmatch(stated["condition"])
+    condition = wish.text.rstrip("?") if is_as_asked else stated["condition"]
+    if not THEIR_STANDING.match(condition):
         return wish
     if wish.kind == REQUEST:
-        return wish._replace(kind=CONDITIONAL, condition=stated["condition"])
+        return wish._replace(kind=CONDITIONAL, condition=condition)
     said = re.findall(r"\w+", stated["text"].lower())
     acting = filter(tool_kinds.acts, tools)
     meant = [tool for tool in acting if tool_kinds.words_of_its_name(tool)[0] in said]
-    if len(meant) != 1 or "?" in message:
+    if len(meant) != 1 or "?" in message[stated.start() :] or holds_back(stated["text"], meant[0]):
         return wish
-    return Wish(stated["text"], CONDITIONAL, meant[0]["name"], stated["condition"])
+    return Wish(stated["text"], CONDITIONAL, meant[0]["name"], condition)
 
 
 def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool:
@@ -46,24 +51,17 @@ def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool
     return wish.kind == CONDITIONAL and (is_told_anyway or is_the_other_branch)
 
 
-def _with_no_added_not(wish: Wish, message: str) -> Wish:
-    """Given "if so, act, and if not, don't", it puts the action with the second half."""
-    halves = list(IF_THEN.finditer(message))
-    if not (halves and DENIED.search(wish.condition)):
-        return wish
-    own = max(halves, key=lambda half: len(stems(half["text"]) & stems(wish.text)))
-    has_the_action = len(stems(own["text"]) & stems(wish.text)) > 1
-    says_the_same = stems(DENIED.sub("", wish.condition)) <= stems(own["condition"])
-    if has_the_action and says_the_same and not DENIED.search(own[0]):
-        return wish._replace(condition=own["condition"])
-    return wish
-
-
 def _the_right_way_round(wish: Wish, message: str) -> Wish:
-    """Given "if so, fine, and otherwise act", it puts the action with the first half."""
-    otherwise = OTHERWISE.search(message)
-    if wish.kind != CONDITIONAL or not otherwise or otherwise[2].lower() in wish.text.lower():
+    """Of a message with two branches, it may put the action with the wrong one."""
+    halves, otherwise = list(IF_THEN.finditer(message)), OTHERWISE.search(message)
+    if halves and DENIED.search(wish.condition):  # "If so, act, and if not, don't."
+        own = max(halves, key=lambda half: len(stems(half["text"]) & stems(wish.text)))
+        has_the_action = len(stems(own["text"]) & stems(wish.text)) > 1
+        says_the_same = stems(DENIED.sub("", wish.condition)) <= stems(own["condition"])
+        if has_the_action and says_the_same and not DENIED.search(own[0]):
+            return wish._replace(condition=own["condition"])
+    if wish.kind != CONDITIONAL or DENIED.search(wish.condition):
         return wish
-    if DENIED.search(wish.condition):
-        return wish  # It has turned the condition round itself.
-    return wish._replace(text=otherwise[1], condition=f"it is false that {wish.condition}")
+    if otherwise and otherwise[2].lower() not in wish.text.lower():  # "If so, fine. Otherwise act."
+        return wish._replace(text=otherwise[1], condition=f"it is false that {wish.condition}")
+    return wish

@@ -13,6 +13,7 @@ from shared.llm.embedded.wishes import (
     PROBLEM,
     QUESTION,
     REQUEST,
+    STATES_A_CONDITION,
     UNCLEAR,
     Wish,
 )
@@ -35,7 +36,6 @@ PASS_IT_ON = re.compile(
     r"(?i)\b(please|pls|kindly|(can|could|would) you) "
     r"((report|escalate) (it|this|that|to)|(ask|get) your (team|staff|engineers) to)\b"
 )
-ONLY_IF = re.compile(r"(?i)\b(if|unless|otherwise|only|in case)\b")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
@@ -155,7 +155,7 @@ def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> l
     if meant := next((wish for wish in idle if WANTS_A_PERSON.fullmatch(wish.text)), None):
         return [Wish(w.text, REQUEST, reports[0]) if w == meant else w for w in found]
     issue = next(filter(PASS_IT_ON.search, SENTENCE_END.split(message)), "")
-    if not issue or ONLY_IF.search(message):
+    if not issue or STATES_A_CONDITION.search(message):
         return found
     # The sender's own sentence replaces the model's line on it, but never a question of theirs.
     asks_too = "?" in message.replace(issue, "")

@@ -85,7 +85,7 @@ def reply(step: Drafting) -> str:
 def _question_back(step: Drafting, message: str) -> str:
     may_be_vague = len(message) <= subjects.LONGEST and not ASKS.search(message)
     is_vague = may_be_vague and subjects.is_unsaid(step, message)
-    return subjects.question_back(step, message) if is_vague else ""
+    return subjects.QUESTION_BACK if is_vague else ""
 
 
 def _report(step: Drafting, notes: Notes) -> str:
@@ -112,6 +112,9 @@ def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:
     quote = coverage.answer_in(step.ask, text, [asked])
     if not quote or quoting.held_to(text, draft, notes.message, quote) == draft:
         return quote and draft
+    quoted = " ".join(quoting.passages_behind(quote, text))
+    if not ASKS.search(asked) and not stems(quoted) & (stems(draft) - stems(asked)):
+        return ""  # It finds an answer to any statement, even in a section that its draft ignored.
     # Among records of one kind, it copies any. The draft shows which it meant.
     if quote in records:
         quote = next(section for section in nearest if section in records)

@@ -46,11 +46,12 @@ def passages_behind(words: str, text: str) -> list[str]:
 
 def in_context(quote: str, text: str) -> str:
     """The whole of its passage, if that is short. The model often stops a sentence too soon."""
-    for passage in passages(text):
-        whole = _joined(SENTENCE_END.split(passage))
-        if quote in whole and len(whole) <= SHORT_PASSAGE and passage.count("\n") <= 1:
-            return whole
-    return quote
+    return next((each for each in map(whole_if_short, passages(text)) if quote in each), quote)
+
+
+def whole_if_short(passage: str) -> str:
+    whole = _joined(SENTENCE_END.split(passage))
+    return whole if len(whole) <= SHORT_PASSAGE and passage.count("\n") <= 1 else ""
 
 
 def _joined(sentences: Iterable[str]) -> str:
@@ -71,7 +72,8 @@ def denies_or_promises(reply: str, results: str) -> bool:
 
 def held_to(text: str, draft: str, message: str, quote: str) -> str:
     """The draft if the text bears it out, and otherwise the text's own words on the same thing."""
-    if echoes(draft, message, text) or _blends(draft, message, text) or YES_OR_NO.match(draft):
+    strays = echoes(draft, message, text) or not stems(draft) & stems(text)
+    if strays or _blends(draft, message, text) or YES_OR_NO.match(draft):
         return in_context(sentences_behind(f"{quote}\n{draft}", text), text)
     return draft
 

@@ -17,7 +17,7 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import their_own_words, their_question
 from shared.llm.embedded.progress import Done, is_a_refusal
 from shared.llm.embedded.prompts import finished
-from shared.llm.embedded.subjects import question_back
+from shared.llm.embedded.subjects import QUESTION_BACK
 from shared.llm.embedded.third_parties import THE_RULE
 from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, THANKS, UNCLEAR, WAIT, Wish
 from shared.llm.wire import text_of
@@ -104,8 +104,8 @@ class Reply:
     def talk(self) -> Generator[str, None, str]:
         """The reply when no tool was used."""
         if self.wanted(UNCLEAR):
-            yield (question := question_back(self.step, self.message()))
-            return question
+            yield QUESTION_BACK
+            return QUESTION_BACK
         begun = AGREED if self.wanted(WAIT) and not self.wanted(QUESTION) else ""
         about_them = self.about_them if self.wanted(QUESTION) else []  # Or they would be recited.
         yield begun

@@ -7,7 +7,7 @@ does far better when naming the subject is its only task.
 import re
 
 from shared.base.words import stems
-from shared.llm.embedded import reply_prompts, tool_kinds
+from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.naming import Naming
@@ -42,7 +42,9 @@ EXAMPLES = [
 ]
 SUBJECT = Naming(TASK, "About:", "unknown", EXAMPLES)
 ABOUT_THEMSELVES = re.compile(r"(?i)(do|did|am|are|have) (I|we)\b(?!.*\b(it|that|this)\b)")
-ASK_BACK = "Could you tell me"  # How the reply to a vague message is begun for the model.
+# With no subject to go on, the model would ask about one from its examples.
+QUESTION_BACK = "Could you tell me more? What do you need, or what has gone wrong?"
+FOR_A_PERSON = re.compile(r"(?i)\b(person|human)\b")
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
 UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
@@ -52,11 +54,6 @@ def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
     return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
 
 
-def question_back(step: Drafting, message: str) -> str:
-    """One sentence. The model would go on to offer what nobody can do."""
-    return ASK_BACK + step.first_sentence(reply_prompts.prompt(step, message, [], [], ASK_BACK))
-
-
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     """A report or a search can be made of anything. Any other tool shows what the subject is."""
     said = without_signature(message)
@@ -64,6 +61,8 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
+    if wish.kind == REQUEST and FOR_A_PERSON.search(said):
+        return False  # That person can ask what it is about.
     is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
     is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific
     return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question

@@ -32,8 +32,10 @@ List what the sender of a message wants now, a line for each thing, with the too
 LINE = re.compile(r"(?m)^(?P<kind>\w+): (?P<text>.+?)(?: ?-> (?P<tool>\S+))?$")
 IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>.+)")
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
-STATES_A_CONDITION = re.compile(
-    r"(?i)\b(if|unless|when|case|otherwise|else|should|provided|assuming|long as|over|under)\b"
+STATES_A_CONDITION = re.compile(r"(?i)\b(if|unless|otherwise|only when|in case)\b")
+HINTS_AT_A_CONDITION = re.compile(
+    rf"{STATES_A_CONDITION.pattern}"
+    r"|\b(when|case|else|should|provided|assuming|long as|over|under)\b"
 )
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
@@ -81,7 +83,7 @@ def briefing(instructions: list[Turn], tools: list[Json]) -> list[Turn]:
 
 def leanings(message: str) -> tuple[tuple[str, float], ...]:
     """Torn, the model asks too much, joins two wishes with "and", and makes up a condition."""
-    unlikely = () if STATES_A_CONDITION.search(message) else ((CONDITIONAL, 0.1),)
+    unlikely = () if HINTS_AT_A_CONDITION.search(message) else ((CONDITIONAL, 0.1),)
     return ((QUESTION, 0.56), (" and", 0.3), *unlikely)
 
 
@@ -135,12 +137,12 @@ def _is_only_asked(wish: Wish, message: str) -> bool:
 
 def _is_invented(wish: Wish, message: str) -> bool:
     """The model adds a condition of its own, or a rule that the last reply only explained."""
-    if wish.kind != CONDITIONAL or STATES_A_CONDITION.search(message):
+    if wish.kind != CONDITIONAL or HINTS_AT_A_CONDITION.search(message):
         return False
     telling = wish.text.split()[:1]  # Its verb.
     if not message.endswith("?"):  # A question alone would also have the condition's last word.
         telling += wish.condition.split()[-1:]
-    return not stems(" ".join(telling)) & stems(message)
+    return wish.tool == NO_TOOL or not stems(" ".join(telling)) & stems(message)
 
 
 def _with_its_condition(wish: Wish) -> Wish:
