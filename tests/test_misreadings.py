@@ -130,3 +130,29 @@ def test_a_search_keeps_the_words_that_restating_lost(fake_engine, message, adds
     fake_engine("asks: Which box is right? -> none")
     [(_, values)] = calls(ask(SHOPKEEPER, user(message), tools=[SEARCH, REPORT]))
     assert values["query"] == "Which box is right?" + f" {message}" * adds_it
+
+
+@pytest.mark.parametrize(
+    ("then", "kind"),
+    [("would it cost more?", wishes.QUESTION), ("would you report it?", wishes.CONDITIONAL)],
+)
+def test_a_question_that_follows_an_if_orders_nothing(then, kind):
+    message = f"If the van is full, {then}"
+    assert [wish.kind for wish in read(message, f"conditional: {message} -> open_case")] == [kind]
+
+
+def test_a_fault_that_a_colleague_saw_is_reported_for_the_sender(fake_engine):
+    report = tool("open_case", "username", "issue", issue={"type": "string"})
+    fake_engine("reports: The till is slow. -> open_case", fills(username="Dan Roy"))
+    answer = ask(
+        SHOPKEEPER, user("From: kim\n\nDan Roy says that the till crawls."), tools=[report]
+    )
+    assert [values["username"] for _, values in calls(answer)] == ["kim"]
+
+
+def test_an_article_whose_id_nobody_gave_is_searched_for(fake_engine):
+    listed = "asks: What does the returns article say? -> none"
+    fake_engine(listed, fills(article_id="returns_policy_2"))
+    tools = [SEARCH, tool("read_article", "article_id")]
+    made = calls(ask(SHOPKEEPER, user("Read me the returns article."), tools=tools))
+    assert [name for name, _ in made] == ["search_help"]

@@ -106,7 +106,8 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
             # It may reword what it copies. Held to the text by a grammar, it picks badly.
             written = ask(prompt._replace(stop=["\n", ". "]), 40).text
             quote = _source_of(written, question, sentences)
-            if quote and _is_copied(written, question, quote, text):
+            around = " ".join([quote, *quoting.passages_behind(quote, text)])
+            if quote and not quoting.echoes(written, question, around):  # Or it didn't copy.
                 return quote
         # It is too ready to find an answer to a mere statement.
         if doubt <= HOPELESS and ASKS.search(question):
@@ -115,12 +116,6 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
         return ""
     question = min(doubts, key=doubts.__getitem__)
     return _source_of(reasoning.words_that_answer(ask, text, question), question, sentences)
-
-
-def _is_copied(written: str, question: str, quote: str, text: str) -> bool:
-    """With words of the question that the quote and its heading lack, it is the model's own."""
-    headings = [passage.partition(":")[0] for passage in quoting.passages_behind(quote, text)]
-    return not quoting.echoes(written, question, " ".join([*headings, quote]))
 
 
 def _source_of(written: str, question: str, sentences: list[str]) -> str:

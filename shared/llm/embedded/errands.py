@@ -233,8 +233,9 @@ class Step(tool_calling.Step):
             self.left_undone.append(replies.HELD)
             return []
         draft = self.draft_of(tool, gist=self.gist_of(wish))
-        if draft.made_up or not tool_kinds.reports(tool):  # Anyone may report another's problem.
-            draft = people.put_right(self, draft, wish.text)
+        if draft.made_up and tool_kinds.reads_on(tool):
+            return self.failing_a_tool(wish, [], beside)  # Only a search can give its id.
+        draft = people.put_right(self, draft, wish.text, tool_kinds.reports(tool))
         if draft.made_up and self.progress.about_them and people.is_the_senders(wish.text):
             self.note = ABOUT_THEM.format(wish.text, " ".join(self.progress.about_them))
             draft = self.draft_of(tool, gist=self.gist_of(wish))

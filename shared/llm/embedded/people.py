@@ -17,12 +17,12 @@ def is_the_senders(wish: str) -> bool:
     return bool(FOR_THEMSELVES.fullmatch(wish)) and not ANOTHERS.search(wish)
 
 
-def put_right(step: Drafting, draft: Draft, wish: str) -> Draft:
+def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Draft:
     named = NAMED.search("\n".join([*step.progress.about_them, step.given]))
-    if not named:
+    if not named or (is_a_report and not draft.made_up):  # Anyone may report another's problem.
         return draft
     sender, message = named[1], their_own_words(step.progress.request)
-    if draft.made_up == ["username"] and is_the_senders(wish):
+    if draft.made_up == ["username"] and (is_a_report or is_the_senders(wish)):
         return draft._replace(values=draft.values | {"username": sender}, made_up=[])
     if draft.values.get("username") != sender:
         return draft

@@ -40,6 +40,7 @@ HINTS_AT_A_CONDITION = re.compile(
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
 ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
 ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
+WONDERS = re.compile(r"(?i)(would|will|does|do|is|are) (it|that|there|I|we)\b(?!.* possible).*\?")
 ASKS_HOW_IT_STANDS = re.compile(r"(?i)((is|are|was|has|have) (my|our)|am I)\b[^.,?!]*\?")
 NO_NEED = re.compile(
     r"(?i)(no need|leave it|do nothing|never mind|don't)\b|.* (myself|ourselves)\W*$"
@@ -155,7 +156,8 @@ def _with_its_condition(wish: Wish) -> Wish:
         return Wish(wish.text, WAIT)
     if POLITE.match(parts["condition"]):
         return Wish(parts["text"], REQUEST, wish.tool)
-    if SUPPOSED.match(parts["condition"]) or ONLY_A_QUESTION.fullmatch(parts["text"]):
+    only_wonders = ONLY_A_QUESTION.fullmatch(parts["text"]) or WONDERS.fullmatch(parts["text"])
+    if SUPPOSED.match(parts["condition"]) or only_wonders:
         return Wish(wish.text, QUESTION)
     return Wish(parts["text"], CONDITIONAL, wish.tool, parts["condition"])
 
