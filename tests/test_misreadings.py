@@ -45,6 +45,7 @@ def test_a_question_that_only_asks_for_a_person_is_a_hand_over(question, meant):
             ["none", "open_case"],
         ),
         ("Please report it if Sundays are dear.", "asks: Are Sundays dear? -> none", ["none"]),
+        ("Please report it only on dear days.", "asks: Are Sundays dear? -> none", ["none"]),
         ("Can I report a beep by post?", "asks: Can I report by post? -> none", ["none"]),
     ],
 )

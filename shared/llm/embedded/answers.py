@@ -84,7 +84,8 @@ def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -
     """Until it has itself said whom a thing is for, the model tells them yes."""
     theirs, begun = f"They are on the {plan}.", f"{rule} You are on the {plan}, so"
     prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
-    verdict = step.first_sentence(prompt)
+    prompt = prompt._replace(hopeless=lambda so_far: bool(quoting.SENTENCE_END.search(so_far)))
+    verdict = quoting.SENTENCE_END.split(finished(step.words(prompt)))[0]
     if quoting.echoes(verdict, message, f"{text} {theirs}"):
         return _left_to_them(plan, rule, text)
     return begun + verdict

@@ -12,7 +12,6 @@ from shared.llm import wire
 from shared.llm.embedded import arguments, declared, tool_format, tool_kinds
 from shared.llm.embedded.progress import progress_in
 from shared.llm.embedded.prompts import Prompt, Text, Writer, finished
-from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.tool_format import CALL
 from shared.llm.wire import Json
 
@@ -98,10 +97,6 @@ class Drafting:
         step = yield from self.engine.write(prompt, self.body["max_completion_tokens"], **sampling)
         self.steps.append(step)
         return step.text
-
-    def first_sentence(self, prompt: Prompt) -> str:
-        prompt = prompt._replace(hopeless=lambda so_far: bool(SENTENCE_END.search(so_far)))
-        return SENTENCE_END.split(finished(self.words(prompt)))[0]
 
     def excuse(self) -> Generator[str, None, str]:
         begun = f"{ASKING} {self.lacking[0].replace('_', ' ')}" if self.lacking else STOPPING

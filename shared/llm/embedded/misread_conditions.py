@@ -5,12 +5,19 @@ import re
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.accounts import THEIR_STANDING
-from shared.llm.embedded.wishes import CONDITIONAL, NO_TOOL, QUESTION, REQUEST, Wish, holds_back
+from shared.llm.embedded.wishes import (
+    CONDITIONAL,
+    NO_TOOL,
+    QUESTION,
+    REQUEST,
+    Wish,
+    holds_back,
+    meaning_of,
+)
 from shared.llm.wire import Json
 
 IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
-IF_SO = re.compile(r"(?i)so|yes|it is|I am")
 TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
 DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
 
@@ -27,8 +34,9 @@ def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) 
     stated = IF_THEN.search(message)
     if wish.kind == CONDITIONAL or not stated:
         return wish
-    is_as_asked = wish.kind == QUESTION and IF_SO.fullmatch(stated["condition"])
-    condition = wish.text.rstrip("?") if is_as_asked else stated["condition"]
+    condition = stated["condition"]
+    if wish.kind == QUESTION:
+        condition = meaning_of(condition, wish.text.rstrip("?"))
     if not THEIR_STANDING.match(condition):
         return wish
     if wish.kind == REQUEST:

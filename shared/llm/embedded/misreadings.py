@@ -7,13 +7,13 @@ from shared.llm.embedded import misread_conditions, tool_kinds, wish_examples
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import (
+    A_HUMAN,
     CONDITIONAL,
     LINE,
     NO_TOOL,
     PROBLEM,
     QUESTION,
     REQUEST,
-    STATES_A_CONDITION,
     UNCLEAR,
     Wish,
 )
@@ -29,13 +29,15 @@ ASKS_TO_BE_TOLD = re.compile(
     r"(?i)(?P<asked>(tell me what|(tell|remind) me (how|where|which|who))\b[^.!?\n]*)"
 )
 WANTS_A_PERSON = re.compile(
-    r"(?i)(can|could) (I (speak|talk) (to|with) )?(an? (real |live )?(human|person)|some(one|body))"
+    r"(?i)(can|could) (I (speak|talk) (to|with) )?"
+    rf"(an? (real |live )?{A_HUMAN.pattern}|some(one|body))"
     r"( (contact|call|ring|phone|e-?mail|write to|get back to) me)?\?"
 )
 PASS_IT_ON = re.compile(
     r"(?i)\b(please|pls|kindly|(can|could|would) you) "
     r"((report|escalate) (it|this|that|to)|(ask|get) your (team|staff|engineers) to)\b"
 )
+WITH_A_PROVISO = re.compile(r"(?i)\b(if|unless|otherwise|only|in case)\b")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
@@ -155,7 +157,7 @@ def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> l
     if meant := next((wish for wish in idle if WANTS_A_PERSON.fullmatch(wish.text)), None):
         return [Wish(w.text, REQUEST, reports[0]) if w == meant else w for w in found]
     issue = next(filter(PASS_IT_ON.search, SENTENCE_END.split(message)), "")
-    if not issue or STATES_A_CONDITION.search(message):
+    if not issue or WITH_A_PROVISO.search(message):
         return found
     # The sender's own sentence replaces the model's line on it, but never a question of theirs.
     asks_too = "?" in message.replace(issue, "")

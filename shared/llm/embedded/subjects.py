@@ -11,7 +11,7 @@ from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.naming import Naming
-from shared.llm.embedded.wishes import PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
+from shared.llm.embedded.wishes import A_HUMAN, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
 
 TASK = (
@@ -44,7 +44,6 @@ SUBJECT = Naming(TASK, "About:", "unknown", EXAMPLES)
 ABOUT_THEMSELVES = re.compile(r"(?i)(do|did|am|are|have) (I|we)\b(?!.*\b(it|that|this)\b)")
 # With no subject to go on, the model would ask about one from its examples.
 QUESTION_BACK = "Could you tell me more? What do you need, or what has gone wrong?"
-FOR_A_PERSON = re.compile(r"(?i)\b(person|human)\b")
 LONGEST = 120  # Characters. A longer message nearly always has a subject.
 # The chance of "unknown" from which the sender is asked. A needless search does the least harm.
 UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
@@ -61,7 +60,7 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
-    if wish.kind == REQUEST and FOR_A_PERSON.search(said):
+    if wish.kind == REQUEST and A_HUMAN.search(said):
         return False  # That person can ask what it is about.
     is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
     is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific

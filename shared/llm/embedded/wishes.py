@@ -32,13 +32,13 @@ List what the sender of a message wants now, a line for each thing, with the too
 LINE = re.compile(r"(?m)^(?P<kind>\w+): (?P<text>.+?)(?: ?-> (?P<tool>\S+))?$")
 IF_FIRST = re.compile(r"(?i)(?:only )?if (?P<condition>.+?),(?: then)? (?P<text>.+)")
 IF_LAST = re.compile(r"(?i)(?P<text>.+?),?(?: but)?(?: only)? if (?P<condition>.+?)\.?")
-STATES_A_CONDITION = re.compile(r"(?i)\b(if|unless|otherwise|only when|in case)\b")
 HINTS_AT_A_CONDITION = re.compile(
-    rf"{STATES_A_CONDITION.pattern}"
-    r"|\b(when|case|else|should|provided|assuming|long as|over|under)\b"
+    r"(?i)\b(if|unless|otherwise|when|case|else|should|provided|assuming|long as|over|under)\b"
 )
 ONLY_ASKS = re.compile(r"(?i)(check|see|find out|know|tell me|confirm|verify|ask)$")
-ONLY_REFERS = re.compile(r"(?i)so|not|(it|they) (is|are|was|were|has|have|did|does)( not|n't)?")
+ONLY_REFERS = re.compile(
+    r"(?i)so|yes|not|(I|it|they) (am|is|are|was|were|has|have|did|does)( not|n't)?"
+)
 ONLY_A_QUESTION = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about)[^.,?!]*\W*")
 WONDERS = re.compile(r"(?i)(would|will|does|do|is|are) (it|that|there|I|we)\b(?!.* possible).*\?")
 ASKS_HOW_IT_STANDS = re.compile(r"(?i)((is|are|was|has|have) (my|our)|am I)\b[^.,?!]*\?")
@@ -57,6 +57,7 @@ DO_NOT = re.compile(
 OF_ANYTHING = re.compile(
     r"(?i)\W*((on )?(it|that|one|(\w+ing )?anything)\b|(just )?yet|for now|until|$)"
 )
+A_HUMAN = re.compile(r"\b(?i:human|person)\b")
 REPORTING = {"log", "raise", "report", "escalate", "case", "ticket", "duplicate"}
 LONG_MESSAGE = 200  # Past this many characters, its wishes serve better than a message itself.
 
@@ -165,12 +166,16 @@ def _with_its_condition(wish: Wish) -> Wish:
 def _spelt_out(wish: Wish, before: Wish) -> Wish:
     """A bare "if it is" or "if not" means whatever the line before it checks."""
     checked = re.search(r"\b(?:if|whether) (.+?)\W*$", before.text)
-    if checked and wish.condition == re.sub(r".*? is\b", "it is", checked[1], count=1):
-        return wish._replace(condition=checked[1])
-    if not (checked and ONLY_REFERS.fullmatch(wish.condition)):
-        return wish
-    is_denied = re.search("not|n't", wish.condition)
-    return wish._replace(condition=f"it is false that {checked[1]}" if is_denied else checked[1])
+    return wish._replace(condition=meaning_of(wish.condition, checked[1])) if checked else wish
+
+
+def meaning_of(condition: str, checked: str) -> str:
+    """The condition in full, if it only refers to what was just checked."""
+    if condition == re.sub(r".*? is\b", "it is", checked, count=1):
+        return checked
+    if not ONLY_REFERS.fullmatch(condition):
+        return condition
+    return f"it is false that {checked}" if re.search("not|n't", condition) else checked
 
 
 def holds_back(message: str, tool: Json) -> bool:
