@@ -17,6 +17,7 @@ SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
 HOURS = "[hours] Opening hours: We open at 9. Parcels leave at noon. Gold members may stay late."
 APART = HOURS.replace(". ", ".\n[more] More: ")  # A passage for each sentence.
+OVER_THE_BEST = ["0.000", UNKNOWN]  # A later passage, and then the first, each judged alone.
 NO_CALL = "0.000"
 WHEN = "When do you open?"
 
@@ -51,7 +52,7 @@ def test_in_doubt_it_reasons_and_must_cite_what_is_really_there(fake_engine, scr
 
 
 def test_an_answer_in_the_models_own_words_is_traced_to_the_text(fake_engine):
-    script = [*judged("Parcels leave around noon"), "Parcels depart after a hot lunch."]
+    script = [*judged("Parcels leave around noon"), *OVER_THE_BEST, "Parcels go after a hot lunch."]
     assert reply_to(fake_engine, "And the post?", *script) == "Parcels leave at noon."
 
 
@@ -126,7 +127,7 @@ def test_what_was_done_for_another_is_not_said_to_be_done_for_them(fake_engine, 
 
 
 def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
-    script = [*judged("Gold members may stay late"), " no."]
+    script = [*judged("Gold members may stay late"), *OVER_THE_BEST, " no."]
     reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])
     assert reply == "Gold members may stay late. You are on the Silver plan, so no."
 
@@ -215,7 +216,7 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
     written = json.dumps(
         {"covered": True, "answer": "We open at 9.", "sources": ["hours"], "mood": ""}
     )
-    engine = fake_engine(*judged("We open at 9"), "We open at 9.", written)
+    engine = fake_engine(*judged("We open at 9"), *OVER_THE_BEST, "We open at 9.", written)
     sources = {"type": "array", "items": {"enum": ["hours", "post"]}}
     fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}, "sources": sources}
     fields["mood"] = {"type": "string"}  # This is left for the model to write.
@@ -230,7 +231,7 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
 
 def test_an_answer_that_turns_on_their_plan_is_judged_again_with_it(fake_engine):
     quote = "Gold members may stay late"
-    script = [UNKNOWN, *judged(quote), " no."]
+    script = [UNKNOWN, *judged(quote), *OVER_THE_BEST, " no."]
     record = [system("Account kim: Silver plan.")]
     reply = reply_to(fake_engine, "May we stay late?", *script, about_them=record)
     assert reply == f"{quote}. You are on the Silver plan, so no."

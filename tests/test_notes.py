@@ -5,7 +5,7 @@ from standins.engine import UNKNOWN, judged, reasoned
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import pleasantries
-from shared.llm.embedded.answers import DONT_KNOW
+from shared.llm.embedded.answers import DONT_KNOW, NOT_CERTAIN
 from shared.llm.embedded.notes import notes_in
 from shared.llm.embedded.subjects import QUESTION_BACK
 
@@ -152,16 +152,55 @@ def test_a_section_that_the_draft_ignored_may_answer_only_a_question(fake_engine
 
 
 @pytest.mark.parametrize(
-    ("best", "reply"),
+    ("second_look", "reply"),
     [
-        ("[hours] Closing: We shut at 5.", "We open at 9. We shut at 5."),
-        ("[cafe] Closing: We shut at 5.", "At 9."),
-        (f"[hours] Closing: {'Tins fill it, ' * 30}too.", "At 9."),
+        (["0.000", "0.400", "At 9."], "At 9."),
+        (["0.000", "0.000"], "We open at 9. We shut at 5."),
+        (["0.300", "0.010", *judged("We shut at 5"), "At 5."], "At 5."),
+        (["0.300", "0.200"], f"{NOT_CERTAIN} We open at 9."),
+        (["0.900", "0.900"], f"{NOT_CERTAIN} We open at 9."),
     ],
 )
-def test_a_better_match_from_the_same_article_is_quoted_too(fake_engine, best, reply):
-    fake_engine(*judged("We open at 9"), "At 9.")
-    assert reply_to(WHEN, best, HOURS) == reply
+def test_a_choice_against_the_searchs_order_is_judged_on_each_passage_alone(
+    fake_engine, second_look, reply
+):
+    engine = fake_engine(*judged("We open at 9"), *second_look)
+    assert reply_to(WHEN, "[cafe] Closing: We shut at 5.", HOURS) == reply
+    chosen, best = (prompt.turns[-1][1] for prompt in engine.prompts[2:4])
+    assert "We shut" not in chosen and "We open" not in best
+
+
+@pytest.mark.parametrize(
+    ("question", "second_look", "reply"),
+    [
+        (WHEN, [], "At 9."),
+        ("How early are the doors unlocked?", ["0.010"], "At 9."),
+        ("How early is breakfast?", ["0.200"], f"{NOT_CERTAIN} We open at 9."),
+    ],
+)
+def test_the_best_passage_is_judged_alone_only_if_it_lacks_the_questions_words(
+    fake_engine, question, second_look, reply
+):
+    fake_engine(*judged("We open at 9"), *second_look, "At 9.")
+    assert reply_to(question, HOURS, "[cafe] Closing: We shut at 5.") == reply
+
+
+@pytest.mark.parametrize(
+    ("fact", "draft"),
+    [
+        ("We do not take cheques.", "We take cheques."),
+        ("We take cheques.", "We can't take cheques."),
+        ("Ring the bell.", "Payment is automatic."),
+    ],
+)
+def test_a_draft_may_not_reverse_a_fact_or_make_one_from_a_heading(fake_engine, fact, draft):
+    fake_engine(*judged(fact), draft)
+    assert reply_to("How do I pay?", f"[payment] Payment: {fact}") == fact
+
+
+def test_a_draft_may_leave_out_a_denial_on_another_matter(fake_engine):
+    fake_engine(*judged("We open at 9"), "We open at 9.")
+    assert reply_to(WHEN, "[hours] Hours: We open at 9, and never close early.") == "We open at 9."
 
 
 @pytest.mark.parametrize(

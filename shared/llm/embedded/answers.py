@@ -3,12 +3,13 @@
 import re
 
 from shared.base.words import longer_words
-from shared.llm.embedded import coverage, quoting, reply_prompts
+from shared.llm.embedded import choices, coverage, quoting, reply_prompts
 from shared.llm.embedded.accounts import A_PLAN, THEIR_STANDING, standing_in
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
 
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
+NOT_CERTAIN = "I'm not certain that this answers your question, but it is the closest that I found."
 FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|login|subscription))\b")
 A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask about others.
 FOR_SOME = re.compile(
@@ -29,12 +30,18 @@ def answer(
         return standing
     if facts and "?" not in asked:
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
-    if plan := _plan_that_decides(f"{asked} {message}", text, " ".join(about_them)):
-        wordings = [*wordings, f"On the {plan}: {asked}"]
-    if not (quote := coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)):
+    plan = _plan_that_decides(f"{asked} {message}", text, " ".join(about_them))
+    on_their_plan = [f"On the {plan}: {asked}"] if plan else []
+    quote = coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings + on_their_plan)
+    if not quote:
         return ""
-    rival = _rival_of(quote, text)
+    if plan:  # No passage alone says what "our plan" has.
+        wordings = [f"On the {plan}: {wordings[0]}", *wordings[1:]]
+    quote, rival, is_doubtful = choices.checked(step.ask, quote, text, wordings)
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
+    if is_doubtful:
+        rules = _left_to_them(plan, quote, text) if plan and FOR_SOME.search(text) else ""
+        return f"{NOT_CERTAIN} {rules or quoting.in_context(quote, text)}"
     if plan and quote not in " ".join(about_them):
         if FOR_SOME.search(quote) and not asked.startswith("What"):  # That needs no verdict.
             return _applied_to(plan, quote, step, message, text)
@@ -46,14 +53,6 @@ def answer(
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
     reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote
     return reply if reply == draft else with_their_lock(reply, records)
-
-
-def _rival_of(quote: str, text: str) -> str:
-    """The search's best passage, if the model chose another of its article. It may be right."""
-    best, *others = quoting.passages(text)
-    source = best.partition(" ")[0]
-    chose_a_sibling = any(quote in each for each in others if each.startswith(f"{source} "))
-    return quoting.whole_if_short(best) if chose_a_sibling and quote not in best else ""
 
 
 def with_their_lock(quote: str, records: list[str]) -> str:

@@ -100,11 +100,10 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
     doubts: dict[str, float] = {}
     for question in dict.fromkeys(wordings) if sentences else []:
-        prompt = _prompt(text, question)
-        doubt = float(ask(prompt._replace(weigh=[f" {UNKNOWN}"]), 1).text)
+        doubt = doubt_about(ask, text, question)
         if doubt <= SURE:
             # It may reword what it copies. Held to the text by a grammar, it picks badly.
-            written = ask(prompt._replace(stop=["\n", ". "]), 40).text
+            written = ask(_prompt(text, question)._replace(stop=["\n", ". "]), 40).text
             quote = _source_of(written, question, sentences)
             around = " ".join([quote, *quoting.passages_behind(quote, text)])
             if quote and not quoting.echoes(written, question, around):  # Or it didn't copy.
@@ -116,6 +115,11 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
         return ""
     question = min(doubts, key=doubts.__getitem__)
     return _source_of(reasoning.words_that_answer(ask, text, question), question, sentences)
+
+
+def doubt_about(ask: reasoning.Ask, text: str, question: str) -> float:
+    """The model's chance of saying that the answer is unknown."""
+    return float(ask(_prompt(text, question)._replace(weigh=[f" {UNKNOWN}"]), 1).text)
 
 
 def _source_of(written: str, question: str, sentences: list[str]) -> str:

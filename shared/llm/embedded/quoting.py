@@ -15,6 +15,7 @@ ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
 FIGURE = re.compile(r"\b\d+")
 HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
 YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
+NEGATION = re.compile(r"(?i)\b(no|not|cannot|never|none|nothing|without|\w+n't)\b([^,.;]*)")
 DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't|don't have access)\b")
 PROMISE = re.compile(r"(?i)\b(I|we)('ll| will| can(?!'t))\b")
 SHORT_PASSAGE = 300  # Characters.
@@ -92,9 +93,18 @@ def _blends(reply: str, message: str, text: str) -> bool:
         repeats = said and said <= told
         if alters_a_figure or drops_a_hedge or from_elsewhere or adds_to_a_fact or repeats:
             return True
+        if said & known and _is_another_fact(sentence, HEADING.sub("", source)):
+            return True
         told |= said
     new_addresses = set(ADDRESS.findall(reply)) - set(ADDRESS.findall(text))
     return bool(new_addresses or FOR_A_MACHINE.search(reply))
+
+
+def _is_another_fact(sentence: str, source: str) -> bool:
+    """It adds or drops a "not", or has only a heading's words in common with its source."""
+    said, denied = stems(sentence), [match[2] for match in NEGATION.finditer(source)]
+    is_reversed = not denied if NEGATION.search(sentence) else said & stems(" ".join(denied))
+    return bool(is_reversed) or not said & stems(source)
 
 
 def source_of(sentence: str, candidates: list[str]) -> str:

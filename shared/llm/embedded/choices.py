@@ -1,0 +1,43 @@
+"""A second look at the passage that the small model chose from several.
+
+Given several, it is sure of an answer if any comes near, and may then copy from the wrong one. Its
+doubt about one passage alone says more. That costs seconds, so only a suspect choice is checked.
+"""
+
+from typing import NamedTuple
+
+from shared.base.words import asked_about, stems
+from shared.llm.embedded import coverage, quoting
+from shared.llm.embedded.reasoning import Ask
+
+FEW_WORDS = 0.25  # A passage with no more than this share of the question's words is suspect.
+DOUBTFUL = 0.05  # Past this chance of "unknown" on the passage alone, the reply says so.
+LIKELY = 0.1  # Up to this chance, the search's best passage is worth reading again.
+
+
+class Choice(NamedTuple):
+    quote: str
+    rival: str = ""  # The search's best passage, when it looks just as good.
+    is_doubtful: bool = False
+
+
+def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> Choice:
+    """The `text` has its passages best first, and the first of the `wordings` is the sender's."""
+    passages = quoting.passages(text)
+    best, chosen = passages[0], next((each for each in passages if quote in each), "")
+    if len(passages) == 1 or not chosen or (chosen == best and _has_its_words(best, wordings)):
+        return Choice(quote)
+    doubt = coverage.doubt_about(ask, chosen, wordings[0])
+    if chosen != best:
+        doubt_of_best = coverage.doubt_about(ask, best, wordings[0])
+        if doubt_of_best <= doubt <= DOUBTFUL:
+            return Choice(quote, rival=quoting.whole_if_short(best))
+        is_better = doubt_of_best < min(doubt, LIKELY)
+        if is_better and (other := coverage.answer_in(ask, best, wordings)):
+            return Choice(other)
+    return Choice(quote, is_doubtful=doubt > DOUBTFUL)
+
+
+def _has_its_words(passage: str, wordings: list[str]) -> bool:
+    asked = map(asked_about, wordings)
+    return any(len(words & stems(passage)) > FEW_WORDS * len(words) for words in asked)
