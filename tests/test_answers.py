@@ -126,6 +126,23 @@ def test_what_was_done_for_another_is_not_said_to_be_done_for_them(fake_engine, 
     assert ask(*messages, *done, tools=[tool("post", "username")]).message.content == reply
 
 
+@pytest.mark.parametrize(
+    ("draft", "is_sent"),
+    [
+        ("I sent you one.", True),
+        ("Ahoy, shipmate! I sent you one.", True),
+        ("I posted you one. I need to confirm the date.", False),
+        ("I posted your one to omar.", False),
+    ],
+)
+def test_a_report_adds_nothing_and_has_one_sender(fake_engine, draft, is_sent):
+    fake_engine("orders: Post one. -> post", draft)
+    messages = [SHOPKEEPER, system("The sender is omar."), user("Post one.")]
+    done = after("post", "Posted to omar.", username="omar")
+    reply = ask(*messages, *done, tools=[tool("post", "username")]).message.content
+    assert reply == (draft if is_sent else "Posted to omar.")
+
+
 def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
     script = [*judged("Gold members may stay late"), *OVER_THE_BEST, " no."]
     reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 
+from shared.base.words import longer_words
 from shared.llm.embedded import (
     accounts,
     answers,
@@ -130,15 +131,17 @@ class Reply:
         evidence = " ".join([*results, *used])
         facts = " ".join(results + self.left_undone)
         adds = quoting.denies_or_promises(text, facts)
+        adds = adds or quoting.speaks_for_itself(text, evidence)
         strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
         drops_a_sum = any(each not in text for each in MONEY.findall(their_words))
         return their_words if their_words and (strays or drops_a_sum) and not begun else text
 
     def mistakes_who_asked(self, text: str) -> bool:
-        """It says "you" of something that was done for somebody else."""
+        """It says "you" of what was done for somebody else, or takes the sender for two people."""
         sender = " ".join(self.about_them).partition("\n")[0]  # Others' records may follow.
         people = [str(v) for done in self.calls for k, v in done.values.items() if "user" in k]
-        return bool(sender and YOU.search(text)) and any(each not in sender for each in people)
+        is_another = (each not in sender or each in longer_words(text) for each in people)
+        return bool(sender and YOU.search(text)) and any(is_another)
 
     def answer(self, search: Done) -> str:
         asked, found = _query_of(search), self.found_in(search)
