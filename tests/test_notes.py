@@ -170,6 +170,11 @@ def test_a_choice_against_the_searchs_order_is_judged_on_each_passage_alone(
     assert "We shut" not in chosen and "We open" not in best
 
 
+def test_a_rival_that_is_too_long_to_quote_is_left_out(fake_engine):
+    fake_engine(*judged("We open at 9"), "0.000", "0.000", "At 9.")
+    assert reply_to(WHEN, f"[hours] Closing: {'Tins fill it, ' * 30}too.", HOURS) == "At 9."
+
+
 @pytest.mark.parametrize(
     ("question", "second_look", "reply"),
     [
