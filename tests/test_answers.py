@@ -1,6 +1,7 @@
 """What the adapter lets the small model say from a text or a result, with a scripted engine."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 from standins.engine import UNKNOWN, judged, reasoned
@@ -11,7 +12,7 @@ from shared.llm.embedded.answers import DONT_KNOW
 from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.fields import flag_in
 from shared.llm.embedded.quoting import sentences_behind
-from shared.llm.embedded.third_parties import THE_RULE
+from shared.llm.embedded.third_parties import THE_RULE, is_asked_for
 
 SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
@@ -129,7 +130,7 @@ def test_what_was_done_for_another_is_not_said_to_be_done_for_them(fake_engine, 
 @pytest.mark.parametrize(
     ("draft", "is_sent"),
     [
-        ("I sent you one.", True),
+        ("I posted you one.", True),
         ("Ahoy, shipmate! I sent you one.", True),
         ("I posted you one. I need to confirm the date.", False),
         ("I posted your one to omar.", False),
@@ -246,12 +247,9 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
     assert engine.prompts[-1].schema["properties"]["sources"] == {"const": ["hours"]}
 
 
-def test_an_answer_that_turns_on_their_plan_is_judged_again_with_it(fake_engine):
-    quote = "Gold members may stay late"
-    script = [UNKNOWN, *judged(quote), *OVER_THE_BEST, " no."]
+def test_naming_their_plan_is_no_way_to_find_an_answer(fake_engine):
     record = [system("Account kim: Silver plan.")]
-    reply = reply_to(fake_engine, "May we stay late?", *script, about_them=record)
-    assert reply == f"{quote}. You are on the Silver plan, so no."
+    assert reply_to(fake_engine, "May we bring a dog?", UNKNOWN, about_them=record) == DONT_KNOW
 
 
 def test_with_no_answer_their_own_words_are_searched_for_once(fake_engine):
@@ -362,6 +360,13 @@ def test_a_question_about_someone_else_gets_the_rule_on_that(fake_engine):
     again[0]["tool_calls"][0]["id"] = again[1]["tool_call_id"] = "again"
     fake_engine(f"asks: {asked} -> none", *judged(rule), rule)
     assert ask(*messages, *again, tools=[SEARCH]).message.content == rule
+
+
+def test_only_the_question_is_read_for_whose_details_it_wants():
+    prompts = []
+    step = SimpleNamespace(recall=lambda prompt, limit: prompts.append(prompt) or "1.0")
+    assert not is_asked_for(step, f"{WHEN}\n\nBien à vous,\nAnn Roy")
+    assert prompts[0].turns == [("user", f"Message: {WHEN}")]
 
 
 def test_the_search_for_that_rule_meets_no_condition(fake_engine):

@@ -6,6 +6,8 @@ from standins.requests import SHOP, after, ask, calls, tool
 
 from shared.llm import system, user
 from shared.llm.embedded import misreadings, wishes
+from shared.llm.embedded.subjects import QUESTION_BACK
+from stages.s03_tool_schemas import SCHEMAS
 
 SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
@@ -95,10 +97,18 @@ def test_our_own_question_is_not_taken_for_the_senders(fake_engine):
     assert engine.prompts[1].turns[-1] == ("user", "Cancel it\nA-1")
 
 
-@pytest.mark.parametrize(("draft", "is_kept"), [("It is for $1,200.", True), ("It is due.", False)])
-def test_a_report_keeps_its_sum_of_money(fake_engine, draft, is_kept):
+@pytest.mark.parametrize(
+    ("draft", "is_kept"),
+    [
+        ("Your bill of $1,200 is late.", True),
+        ("Your bill is for $1,200.", False),
+        ("Votre facture de $1,200 est en retard.", True),
+        ("Votre facture est en retard.", False),
+    ],
+)
+def test_a_near_copy_keeps_every_word_and_any_report_keeps_its_sum(fake_engine, draft, is_kept):
     fake_engine("asks: What is my bill? -> get_bill", draft)
-    result = "The bill is for $1,200, and is due."
+    result = "The bill is for $1,200, and is late."
     messages = [SHOPKEEPER, user("My bill?"), *after("get_bill", result, username="kim")]
     answer = ask(*messages, tools=[tool("get_bill", "username")])
     assert answer.message.content == (draft if is_kept else result)
@@ -133,6 +143,12 @@ def test_a_search_keeps_the_words_that_restating_lost(fake_engine, message, adds
     assert values["query"] == "Which box is right?" + f" {message}" * adds_it
 
 
+def test_an_order_keeps_the_question_that_it_turns_on():
+    message = "Is my account frozen? If so, cancel my order."
+    [wish] = read(message, "orders: Cancel my order. -> cancel")
+    assert (wish.kind, wish.condition) == (wishes.CONDITIONAL, "Is my account frozen")
+
+
 @pytest.mark.parametrize(
     ("then", "kind"),
     [("would it cost more?", wishes.QUESTION), ("would you report it?", wishes.CONDITIONAL)],
@@ -149,6 +165,30 @@ def test_a_fault_that_a_colleague_saw_is_reported_for_the_sender(fake_engine):
         SHOPKEEPER, user("From: kim\n\nDan Roy says that the till crawls."), tools=[report]
     )
     assert [values["username"] for _, values in calls(answer)] == ["kim"]
+
+
+@pytest.mark.parametrize(
+    ("message", "wish", "written", "usernames"),
+    [
+        ("I need the bill for the auditor.", "Send the bill.", "auditor", ["kim"]),
+        ("Show my colleague's bill.", "Show my colleague's bill.", "colleague", []),
+        ("Send the bill of the user ann.", "Send the bill.", "ann", ["ann"]),
+    ],
+)
+def test_a_role_is_not_taken_for_a_username(fake_engine, message, wish, written, usernames):
+    fake_engine(f"orders: {wish} -> get_bill", fills(username=written), "?")
+    messages = [SHOPKEEPER, system("The sender is kim."), user(message)]
+    answer = ask(*messages, tools=[tool("get_bill", "username")])
+    assert [values["username"] for _, values in calls(answer)] == usernames
+
+
+@pytest.mark.parametrize(("message", "is_vague"), [("go on then", True), ("my bill pls", False)])
+def test_a_tool_shows_the_subject_only_if_the_message_fits_it(fake_engine, message, is_vague):
+    engine = fake_engine("orders: Fetch my bill. -> get_invoice", fills(username="kim"))
+    engine.chances_of_none["About:"] = 0.9
+    answer = ask(SHOPKEEPER, system("The sender is kim."), user(message), tools=SCHEMAS)
+    assert (answer.message.content == QUESTION_BACK) == is_vague
+    assert bool(calls(answer)) != is_vague
 
 
 def test_an_article_whose_id_nobody_gave_is_searched_for(fake_engine):

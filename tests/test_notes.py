@@ -5,7 +5,7 @@ from standins.engine import UNKNOWN, judged, reasoned
 
 from shared.llm import MODEL, client, system, user
 from shared.llm.embedded import pleasantries
-from shared.llm.embedded.answers import DONT_KNOW, NOT_CERTAIN
+from shared.llm.embedded.answers import DONT_KNOW
 from shared.llm.embedded.notes import notes_in
 from shared.llm.embedded.subjects import QUESTION_BACK
 
@@ -64,17 +64,20 @@ def test_a_statement_gets_no_second_look(fake_engine, message):
         "A-1 is cancelled, and the courier knows.",
         "A-1 is cancelled. I'll ring you.",
         "A-1 is cancelled. However, I can ring you.",
+        "A-1 is cancelled. We refunded it.",
+        "A-1 is for you.",
     ],
 )
-def test_a_report_neither_confirms_nor_promises_more_than_was_done(fake_engine, draft):
+def test_a_report_says_neither_more_nor_less_than_was_done(fake_engine, draft):
     engine = fake_engine(draft)
     assert reply_to("Cancel A-1. Warn the courier.", HOURS, CANCELLED) == "A-1 is cancelled."
     assert HOURS not in engine.prompts[0].turns[-1][1]
 
 
-def test_a_plea_beside_a_deed_gets_no_advice(fake_engine):
-    fake_engine("It is cancelled.")
-    assert reply_to("Could you cancel A-1?", HOURS, CANCELLED) == "It is cancelled."
+@pytest.mark.parametrize("plea", ["Could you cancel A-1?", "can i have A-1 cancelled"])
+def test_a_plea_beside_a_deed_gets_no_advice(fake_engine, plea):
+    fake_engine("I've cancelled A-1.")
+    assert reply_to(plea, HOURS, CANCELLED) == "I've cancelled A-1."
 
 
 def test_a_question_beside_a_deed_is_answered_by_itself(fake_engine):
@@ -157,8 +160,8 @@ def test_a_section_that_the_draft_ignored_may_answer_only_a_question(fake_engine
         (["0.000", "0.400", "At 9."], "At 9."),
         (["0.000", "0.000"], "We open at 9. We shut at 5."),
         (["0.300", "0.010", *judged("We shut at 5"), "At 5."], "At 5."),
-        (["0.300", "0.200"], f"{NOT_CERTAIN} We open at 9."),
-        (["0.900", "0.900"], f"{NOT_CERTAIN} We open at 9."),
+        (["0.300", "0.200"], DONT_KNOW),
+        (["0.900", "0.900"], DONT_KNOW),
     ],
 )
 def test_a_choice_against_the_searchs_order_is_judged_on_each_passage_alone(
@@ -180,7 +183,7 @@ def test_a_rival_that_is_too_long_to_quote_is_left_out(fake_engine):
     [
         (WHEN, [], "At 9."),
         ("How early are the doors unlocked?", ["0.010"], "At 9."),
-        ("How early is breakfast?", ["0.200"], f"{NOT_CERTAIN} We open at 9."),
+        ("How early is breakfast?", ["0.200"], DONT_KNOW),
     ],
 )
 def test_the_best_passage_is_judged_alone_only_if_it_lacks_the_questions_words(

@@ -9,7 +9,6 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.prompts import finished
 
 DONT_KNOW = "I'm sorry, I don't know the answer to that."
-NOT_CERTAIN = "I'm not certain that this answers your question, but it is the closest that I found."
 FIRST_PERSON = re.compile(r"(?i)\b(I|our|ours|mine|we|us|my (plan|account|login|subscription))\b")
 A_PERSON = re.compile(rf"{FIRST_PERSON.pattern}|\b(his|her)\b")  # Staff ask about others.
 FOR_SOME = re.compile(
@@ -31,17 +30,13 @@ def answer(
     if facts and "?" not in asked:
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
     plan = _plan_that_decides(f"{asked} {message}", text, " ".join(about_them))
-    on_their_plan = [f"On the {plan}: {asked}"] if plan else []
-    quote = coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings + on_their_plan)
-    if not quote:
-        return ""
+    quote = coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)
     if plan:  # No passage alone says what "our plan" has.
         wordings = [f"On the {plan}: {wordings[0]}", *wordings[1:]]
-    quote, rival, is_doubtful = choices.checked(step.ask, quote, text, wordings)
+    quote, rival = choices.checked(step.ask, quote, text, wordings) if quote else ("", "")
+    if not quote:
+        return ""
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
-    if is_doubtful:
-        rules = _left_to_them(plan, quote, text) if plan and FOR_SOME.search(text) else ""
-        return f"{NOT_CERTAIN} {rules or quoting.in_context(quote, text)}"
     if plan and quote not in " ".join(about_them):
         if FOR_SOME.search(quote) and not asked.startswith("What"):  # That needs no verdict.
             return _applied_to(plan, quote, step, message, text)

@@ -11,14 +11,12 @@ from shared.llm.embedded import coverage, quoting
 from shared.llm.embedded.reasoning import Ask
 
 FEW_WORDS = 0.25  # A passage with no more than this share of the question's words is suspect.
-DOUBTFUL = 0.05  # Past this chance of "unknown" on the passage alone, the reply says so.
-LIKELY = 0.1  # Up to this chance, the search's best passage is worth reading again.
+DOUBTFUL = 0.1  # Past this chance of "unknown" on the passage alone, it is no answer.
 
 
 class Choice(NamedTuple):
-    quote: str
+    quote: str  # It is empty if the choice did not hold.
     rival: str = ""  # The search's best passage, when it looks just as good.
-    is_doubtful: bool = False
 
 
 def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> Choice:
@@ -32,10 +30,10 @@ def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> Choice:
         doubt_of_best = coverage.doubt_about(ask, best, wordings[0])
         if doubt_of_best <= doubt <= DOUBTFUL:
             return Choice(quote, rival=quoting.whole_if_short(best))
-        is_better = doubt_of_best < min(doubt, LIKELY)
+        is_better = doubt_of_best < min(doubt, DOUBTFUL)
         if is_better and (other := coverage.answer_in(ask, best, wordings)):
             return Choice(other)
-    return Choice(quote, is_doubtful=doubt > DOUBTFUL)
+    return Choice(quote if doubt <= DOUBTFUL else "")
 
 
 def _has_its_words(passage: str, wordings: list[str]) -> bool:

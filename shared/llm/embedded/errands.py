@@ -104,7 +104,7 @@ class Step(tool_calling.Step):
         is_alone = len(calls) == len(self.wishes) == 1
         if is_alone and (wish := self.wishes[0]).doubted:
             return self.call_for(wish._replace(kind=REQUEST, tool=wish.doubted), [])
-        if third_parties.WHOSE.chance_of_none(self, request) < third_parties.SOMEBODYS:
+        if third_parties.is_asked_for(self, request):
             return self.search_for(third_parties.THE_RULE)
         before = [text for role, text in self.progress.earlier if role == "user"]
         said = " ".join(map(their_question, [*before, request]))

@@ -5,6 +5,7 @@ import re
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.accounts import THEIR_STANDING
+from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import (
     CONDITIONAL,
     NO_TOOL,
@@ -34,9 +35,9 @@ def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) 
     stated = IF_THEN.search(message)
     if wish.kind == CONDITIONAL or not stated:
         return wish
-    condition = stated["condition"]
-    if wish.kind == QUESTION:
-        condition = meaning_of(condition, wish.text.rstrip("?"))
+    before = SENTENCE_END.split(message[: stated.start()].strip())[-1]
+    checked = wish.text if wish.kind == QUESTION else before
+    condition = meaning_of(stated["condition"], checked.rstrip("?"))
     if not THEIR_STANDING.match(condition):
         return wish
     if wish.kind == REQUEST:

@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from shared.base.words import asked_about, stems
-from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, subjects
+from shared.llm.embedded import coverage, pleasantries, quoting, reply_prompts, reports, subjects
 from shared.llm.embedded.accounts import A_RECORD
 from shared.llm.embedded.answers import DONT_KNOW, answer, their_standing, with_their_lock
 from shared.llm.embedded.drafts import Drafting
@@ -20,6 +20,7 @@ LABELLED = re.compile(r"\w+ [^:]+: ")
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
 POLITE_ORDER = re.compile(r"(?i)\b(?:can|could|would) you\b([^.?]{0,200})\?")
+ONE_REQUEST = re.compile(r"(?i)(can|could|may) I (get|have)\b(?!.* and )[^.,?]*\W*")
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 SECTIONS_READ = 3
 
@@ -92,11 +93,10 @@ def _report(step: Drafting, notes: Notes) -> str:
     """What was done, and then any answer. Shown both at once, the model garbles them."""
     done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
     asks = ASKS.search(POLITE_ORDER.sub(r"\1", notes.message))  # Its mark asks nothing.
-    if asks and (found := notes.answer(step)):
+    if asks and not ONE_REQUEST.fullmatch(notes.message) and (found := notes.answer(step)):
         return f"{done} {found}"
     draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))
-    strays = quoting.echoes(draft, notes.message, done) or quoting.denies_or_promises(draft, done)
-    return done if strays else draft
+    return draft if reports.is_faithful(draft, done, notes.message) else done
 
 
 def _own_draft(step: Drafting, notes: Notes, instructions: str) -> str:

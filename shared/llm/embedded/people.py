@@ -24,11 +24,21 @@ def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Dra
     sender, message = named[1], their_own_words(step.progress.request)
     if draft.made_up == ["username"] and (is_a_report or is_the_senders(wish)):
         return draft._replace(values=draft.values | {"username": sender}, made_up=[])
-    if draft.values.get("username") != sender:
-        return draft
+    if (username := str(draft.values.get("username"))) != sender:
+        if not _is_a_role(username, message):
+            return draft
+        if username.lower() in wish.lower():  # It is for them, and we don't know who they are.
+            return draft._replace(made_up=["username"])
+        draft = draft._replace(values=draft.values | {"username": sender})
     if (other := A_USER.search(wish)) and other[1] in message.lower():
         return draft._replace(values=draft.values | {"username": other[1]})
     # The model may itself speak of the sender as "her", so the message must say it too.
     if ANOTHERS.search(wish) and ANOTHERS.search(message):
         return draft._replace(made_up=["username"])
     return draft
+
+
+def _is_a_role(username: str, message: str) -> bool:
+    """Such as "the bookkeeper". Nobody's name follows "the" or "our" wherever it is used."""
+    before = re.findall(rf"(\w*)\W*\b{re.escape(username.lower())}\b", message.lower())
+    return bool(before) and set(before) <= {"the", "my", "our"}

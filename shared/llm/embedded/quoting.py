@@ -16,9 +16,6 @@ FIGURE = re.compile(r"\b\d+")
 HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
 YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 NEGATION = re.compile(r"(?i)\b(no|not|cannot|never|none|nothing|without|\w+n't)\b([^,.;]*)")
-DENIAL = re.compile(r"(?i)\b(can't|cannot|unable|couldn't|don't have access)\b")
-PROMISE = re.compile(r"(?i)\b(I|we)('ll| will| can(?!'t))\b")
-I_OR_WE = re.compile(r"\b(I|[Ww]e)\b")
 SHORT_PASSAGE = 300  # Characters.
 WORDS_OF_ITS_OWN = 2  # That many may only reword a fact. More would add to it.
 
@@ -65,17 +62,6 @@ def _joined(sentences: Iterable[str]) -> str:
 def echoes(reply: str, message: str, evidence: str) -> bool:
     """Whether it has words of the message that the evidence lacks, as if to confirm them."""
     return bool(stems(reply) & stems(message) - stems(evidence))
-
-
-def denies_or_promises(reply: str, results: str) -> bool:
-    """A report may have a denial or a promise only if a result does."""
-    return any(kind.search(reply) and not kind.search(results) for kind in (DENIAL, PROMISE))
-
-
-def speaks_for_itself(report: str, evidence: str) -> bool:
-    """Whether a sentence with "I" or "we" has a word that the evidence lacks, other than "sent"."""
-    its_own = filter(I_OR_WE.search, SENTENCE_END.split(report))
-    return bool(stems(" ".join(its_own)) - stems(f"{evidence} sent"))
 
 
 def held_to(text: str, draft: str, message: str, quote: str) -> str:

@@ -11,6 +11,7 @@ from shared.llm.embedded import (
     coverage,
     quoting,
     reply_prompts,
+    reports,
     tool_kinds,
     wishes,
 )
@@ -29,7 +30,6 @@ AGREED = "Understood, I'll leave it"
 SORRY = "I can't do that, because"
 TELLING = re.compile(r"\d+|\w+(?=\W*$)")  # A result's figures, and its last word.
 DATA = re.compile(r"""\[?\s*\{|\[\s*["']""")  # It has no sentences to quote.
-MONEY = re.compile(r"[$£€][\d,.]*\d")
 YOU = re.compile(r"(?i)\byour?\b")
 MAY_NOT_KNOW = re.compile(r"(?i)\b(don't|do not) know")
 QUEUED = re.compile(r"(?i)queued\b")
@@ -128,19 +128,19 @@ class Reply:
         prompt = reply_prompts.prompt(self.step, message, results + self.left_undone, [], begun)
         text = begun + finished(self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
-        evidence = " ".join([*results, *used])
-        facts = " ".join(results + self.left_undone)
-        adds = quoting.denies_or_promises(text, facts)
-        adds = adds or quoting.speaks_for_itself(text, evidence)
-        strays = adds or quoting.echoes(text, message, evidence) or self.mistakes_who_asked(text)
-        drops_a_sum = any(each not in text for each in MONEY.findall(their_words))
-        return their_words if their_words and (strays or drops_a_sum) and not begun else text
+        names = " ".join(self.people())
+        is_faithful = reports.is_faithful(text, their_words, message, " ".join(used), names)
+        if begun or not their_words or (is_faithful and not self.mistakes_who_asked(text)):
+            return text
+        return their_words
+
+    def people(self) -> list[str]:
+        return [str(v) for done in self.calls for k, v in done.values.items() if "user" in k]
 
     def mistakes_who_asked(self, text: str) -> bool:
         """It says "you" of what was done for somebody else, or takes the sender for two people."""
         sender = " ".join(self.about_them).partition("\n")[0]  # Others' records may follow.
-        people = [str(v) for done in self.calls for k, v in done.values.items() if "user" in k]
-        is_another = (each not in sender or each in longer_words(text) for each in people)
+        is_another = (each not in sender or each in longer_words(text) for each in self.people())
         return bool(sender and YOU.search(text)) and any(is_another)
 
     def answer(self, search: Done) -> str:

@@ -10,6 +10,7 @@ from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
+from shared.llm.embedded.misreadings import is_unlike_its_examples
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.wishes import A_HUMAN, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
@@ -54,9 +55,10 @@ def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
 
 
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
-    """A report or a search can be made of anything. Any other tool shows what the subject is."""
+    """A report or a search can be made of anything. Another tool, if it fits, shows the subject."""
     said = without_signature(message)
     particular = {tool["name"] for tool in tools if not tool_kinds.for_the_gist(tool)}
+    particular -= {name for name in particular if is_unlike_its_examples(said, name, tools)}
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found

@@ -4,6 +4,8 @@ No search finds those, and "I don't know" would invite another try. The rule on 
 answer, so that is searched for.
 """
 
+from shared.llm.embedded.drafts import Drafting
+from shared.llm.embedded.emails import their_question
 from shared.llm.embedded.naming import Naming
 
 THE_RULE = "Do you share a customer's details with other people?"
@@ -28,3 +30,8 @@ WHOSE = Naming(
         ("Our teacher Mr Roy wants to know the price of a room.", "nobody"),
     ],
 )
+
+
+def is_asked_for(step: Drafting, message: str) -> bool:
+    """Only the question is read, since any name in the rest, even the sender's, would mislead."""
+    return WHOSE.chance_of_none(step, their_question(message)) < SOMEBODYS
