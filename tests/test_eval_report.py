@@ -30,6 +30,16 @@ def flat(done):
     return " ".join(done.out.split())
 
 
+@pytest.mark.parametrize(
+    ("draft", "told"),
+    [("Hello!", "All 0 0"), ("I sent you a reset link.", "4 0 1")],
+)
+def test_it_says_how_many_replies_the_check_turned_down_even_if_none(groq, draft, told):
+    groq.play(say(draft))
+    done = evaluate("user,request,reply_contains\nmaria,Hi,hello", "--stages", 4, "--live")
+    assert f" {told} What a case costs" in flat(done)
+
+
 def test_a_failure_shows_what_happened_and_its_command_replays_it_for_nothing(groq):
     reset = call("reset_password", {"username": "zed"})
     groq.play(
