@@ -182,6 +182,12 @@ def test_a_role_is_not_taken_for_a_username(fake_engine, message, wish, written,
     assert [values["username"] for _, values in calls(answer)] == usernames
 
 
+def test_an_action_for_a_role_is_not_taken_on_the_senders_account(fake_engine):
+    fake_engine("orders: Close the account. -> close_account", fills(username="intern"), "?")
+    messages = [SHOPKEEPER, system("The sender is kim."), user("Close the account of the intern.")]
+    assert calls(ask(*messages, tools=[tool("close_account", "username")])) == []
+
+
 @pytest.mark.parametrize(("message", "is_vague"), [("go on then", True), ("my bill pls", False)])
 def test_a_tool_shows_the_subject_only_if_the_message_fits_it(fake_engine, message, is_vague):
     engine = fake_engine("orders: Fetch my bill. -> get_invoice", fills(username="kim"))

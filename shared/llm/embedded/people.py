@@ -2,6 +2,7 @@
 
 import re
 
+from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.arguments import NAMED
 from shared.llm.embedded.drafts import Draft, Drafting
 from shared.llm.embedded.emails import their_own_words
@@ -27,7 +28,8 @@ def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Dra
     if (username := str(draft.values.get("username"))) != sender:
         if not _is_a_role(username, message):
             return draft
-        if username.lower() in wish.lower():  # It is for them, and we don't know who they are.
+        acts = any(tool["name"] == draft.name for tool in filter(tool_kinds.acts, step.tools))
+        if acts or username.lower() in wish.lower():  # It may be for them, so ask who they are.
             return draft._replace(made_up=["username"])
         draft = draft._replace(values=draft.values | {"username": sender})
     if (other := A_USER.search(wish)) and other[1] in message.lower():
