@@ -94,12 +94,12 @@ def tables(terminal: Terminal, scores: list[Score], totals: list[Json], priced: 
             [[k, *("{}/{}".format(*s.rate("resolved", k)) for s in scores)] for k in kinds],
         )
 
-    trace.emit("stage", "Replies that the check turned down")
     counts = [[total["stage"], total["retried"], total["replaced"]] for total in totals]
-    terminal.table(
-        ["Stage", "Sent back to the model", "Replaced by code"],
-        [row for row in counts if any(row[1:])] or [["All", 0, 0]],
-    )
+    turned_down = [row for row in counts if any(row[1:])]
+    if turned_down or any(score.rate("answer")[1] for score in scores):
+        trace.emit("stage", "Replies that the check turned down")
+        header = ["Stage", "Sent back to the model", "Replaced by code"]
+        terminal.table(header, turned_down or [["All", 0, 0]])
 
     trace.emit("stage", "What a case costs")
     terminal.table(
