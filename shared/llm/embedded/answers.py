@@ -31,9 +31,11 @@ def answer(
         wordings = [f"{asked} Why is that?"]  # Or the model makes up a question of its own.
     plan = _plan_that_decides(f"{asked} {message}", text, " ".join(about_them))
     quote = coverage.answer_in(step.ask, "\n".join([*facts, text]), wordings)
+    if not quote:
+        return ""
     if plan:  # No passage alone says what "our plan" has.
         wordings = [f"On the {plan}: {wordings[0]}", *wordings[1:]]
-    quote, rival = choices.checked(step.ask, quote, text, wordings) if quote else ("", "")
+    quote, rival = choices.checked(step.ask, quote, text, wordings)
     if not quote:
         return ""
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.

@@ -19,8 +19,10 @@ DEED = re.compile(r"The \w+: (.+)")  # A note that reports what was done.
 LABELLED = re.compile(r"\w+ [^:]+: ")
 SECTION = re.compile(r"\n\n|\n(?=#)")
 TITLED = re.compile(r"(?s)(?:#+ ([^\n]*)\n?)?(.*)")
-POLITE_ORDER = re.compile(r"(?i)\b(?:can|could|would) you\b([^.?]{0,200})\?")
-ONE_REQUEST = re.compile(r"(?i)(can|could|may) I (get|have)\b(?!.* and )[^.,?]*\W*")
+POLITE_ORDER = re.compile(
+    r"(?i)\b(?:(?:can|could|would) you|^(?:can|could|may) I (?:get|have)(?!.* and ))"
+    r"\b([^.?]{0,200})\??"
+)
 SHORT_INSTRUCTIONS = 1000  # Characters. Longer ones hold facts of their own.
 SECTIONS_READ = 3
 
@@ -93,7 +95,7 @@ def _report(step: Drafting, notes: Notes) -> str:
     """What was done, and then any answer. Shown both at once, the model garbles them."""
     done = " ".join(deed.removeprefix("Refused. ") for deed in notes.deeds)
     asks = ASKS.search(POLITE_ORDER.sub(r"\1", notes.message))  # Its mark asks nothing.
-    if asks and not ONE_REQUEST.fullmatch(notes.message) and (found := notes.answer(step)):
+    if asks and (found := notes.answer(step)):
         return f"{done} {found}"
     draft = finished(step.words(reply_prompts.prompt(step, notes.message, notes.deeds, [], "")))
     return draft if reports.is_faithful(draft, done, notes.message) else done

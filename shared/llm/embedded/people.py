@@ -28,7 +28,7 @@ def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Dra
     if (username := str(draft.values.get("username"))) != sender:
         if not _is_a_role(username, message):
             return draft
-        acts = any(tool["name"] == draft.name for tool in filter(tool_kinds.acts, step.tools))
+        acts = draft.name in tool_kinds.named(tool_kinds.acts, step.tools)
         if acts or username.lower() in wish.lower():  # It may be for them, so ask who they are.
             return draft._replace(made_up=["username"])
         draft = draft._replace(values=draft.values | {"username": sender})

@@ -45,7 +45,7 @@ class Reply:
     def __init__(self, step: Drafting, wished: list[Wish], left_undone: list[str]) -> None:
         self.step, self.wished, self.left_undone = step, wished, left_undone
         self.calls = step.progress.calls
-        searches = tool_kinds.names(list(filter(tool_kinds.searches, step.tools)))
+        searches = tool_kinds.named(tool_kinds.searches, step.tools)
         self.searched = [
             done for done in self.calls if done.name in searches and not DATA.match(done.result)
         ]
@@ -127,12 +127,12 @@ class Reply:
         begun = SORRY if all(map(is_a_refusal, results)) else ""
         prompt = reply_prompts.prompt(self.step, message, results + self.left_undone, [], begun)
         text = begun + finished(self.step.words(prompt._replace(hopeless=self.has_said_it_all)))
+        if begun or not their_words:
+            return text
         used = [str(tool) for tool in self.step.tools if tool["name"] in self.step.progress.used]
         names = " ".join(self.people())
         is_faithful = reports.is_faithful(text, their_words, message, " ".join(used), names)
-        if begun or not their_words or (is_faithful and not self.mistakes_who_asked(text)):
-            return text
-        return their_words
+        return text if is_faithful and not self.mistakes_who_asked(text) else their_words
 
     def people(self) -> list[str]:
         return [str(v) for done in self.calls for k, v in done.values.items() if "user" in k]

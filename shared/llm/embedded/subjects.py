@@ -12,7 +12,7 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.misreadings import is_unlike_its_examples
 from shared.llm.embedded.naming import Naming
-from shared.llm.embedded.wishes import A_HUMAN, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
+from shared.llm.embedded.wishes import A_HUMAN, NO_TOOL, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
 
 TASK = (
@@ -57,8 +57,6 @@ def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     """A report or a search can be made of anything. Another tool, if it fits, shows the subject."""
     said = without_signature(message)
-    particular = {tool["name"] for tool in tools if not tool_kinds.for_the_gist(tool)}
-    particular -= {name for name in particular if is_unlike_its_examples(said, name, tools)}
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
@@ -66,4 +64,7 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
         return False  # That person can ask what it is about.
     is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
     is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific
-    return wish.kind in UNSAID and wish.tool not in particular and not is_a_full_question
+    if wish.kind not in UNSAID or is_a_full_question:
+        return False
+    general = [NO_TOOL, *tool_kinds.named(tool_kinds.for_the_gist, tools)]
+    return wish.tool in general or is_unlike_its_examples(said, wish.tool, tools)

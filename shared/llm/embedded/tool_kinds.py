@@ -1,6 +1,7 @@
 """What a tool's name and description suggest that it does. These are guesses, for English."""
 
 import re
+from collections.abc import Callable
 
 from shared.llm.wire import Json
 
@@ -75,6 +76,11 @@ def needs_only_a_user(tool: Json) -> bool:
 
 def names(tools: list[Json]) -> set[str]:
     return {tool["name"] for tool in tools}
+
+
+def named(kind: Callable[[Json], object], tools: list[Json]) -> list[str]:
+    """The names of the tools of one kind, such as those that act."""
+    return [tool["name"] for tool in tools if kind(tool)]
 
 
 def needs(tool: Json) -> list[str]:
