@@ -418,3 +418,26 @@ def test_what_a_tool_has_answered_gets_no_stray_dont_know(fake_engine, script):
 )
 def test_a_second_search_takes_the_question_out_of_an_email(message, question):
     assert their_question(message) == question
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "starts_with_it"),
+    [
+        ("Do you sell stamps?", "Stamps are sold at the till.", True),
+        ("Do you sell stamps?", "Stamps are sold there.", False),  # It refers back.
+        ("When do parcels go?", "Parcels go by van.", False),  # The first is on parcels too.
+    ],
+)
+def test_a_quote_starts_at_an_answer_that_stands_alone(
+    fake_engine, question, answer, starts_with_it
+):
+    before, after_it = "Parcels leave at noon.", "Cash only."
+    text = f"[post] Post: {before} {answer} {after_it}"
+    reply = reply_to(fake_engine, question, *judged(answer), "Yes, at 7.", text=text)
+    assert reply == f"{before} " * (not starts_with_it) + f"{answer} {after_it}"
+
+
+def test_a_reworded_answer_keeps_its_address(fake_engine):
+    fact = "Check status.shop.example for delays."
+    script = [*judged(fact), "Check the status for delays."]
+    assert reply_to(fake_engine, "Any delays?", *script, text=f"[post] Post: {fact}") == fact

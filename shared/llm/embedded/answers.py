@@ -45,7 +45,7 @@ def answer(
         if rules := _rules_for(plan, text):  # Either these or the quote may be what was asked.
             return _left_to_them(plan, quoting.sentences_behind(f"{quote}\n{rules}", text), text)
     if rival:
-        return f"{quoting.in_context(quote, text)} {rival}"
+        return f"{rival} {quoting.in_context(quote, text)}"
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
     reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote

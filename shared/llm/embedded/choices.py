@@ -16,7 +16,9 @@ DOUBTFUL = 0.1  # Past this chance of "unknown" on the passage alone, it is no a
 
 class Choice(NamedTuple):
     quote: str  # It is empty if the choice did not hold.
-    rival: str = ""  # The search's best passage, when it looks just as good.
+    rival: str = (
+        ""  # The search's best passage, when it looks just as good. It is more often right.
+    )
 
 
 def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> Choice:
@@ -29,7 +31,9 @@ def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> Choice:
     if chosen != best:
         doubt_of_best = coverage.doubt_about(ask, best, wordings[0])
         if doubt_of_best <= doubt <= DOUBTFUL:
-            return Choice(quote, rival=quoting.whole_if_short(best))
+            # Two parts of one article read well together. Of two articles, one would mislead.
+            is_one_article = best.split()[0] == chosen.split()[0]
+            return Choice(quote, quoting.whole_if_short(best)) if is_one_article else Choice("")
         is_better = doubt_of_best < min(doubt, DOUBTFUL)
         if is_better and (other := coverage.answer_in(ask, best, wordings)):
             return Choice(other)

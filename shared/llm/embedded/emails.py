@@ -11,6 +11,9 @@ QUOTED = re.compile(
     r"(?m)^(?:On .* wrote:|(?=.*:$).*(?:écrit|schrieb|escribió).*|>.*|-+ ?Original Message(?s:.*))"
     r"$\n?"
 )
+NOTE_TO_A_MACHINE = re.compile(
+    r"(?i)\[[^][:]{0,40}\b(?:AI|assistant|(?:chat)?bot)\b[^][:]{0,20}:[^][]*\]"
+)
 # A question may lack its mark. A verb then needs its subject, or "Will do" would be one.
 ASKS = re.compile(
     r"(?i)\?|\b(how|whats|when(?! (I|we)\b)|where|which|why|whether|tell me|do you)\b"
@@ -21,8 +24,8 @@ AGREES = re.compile(r"(?im)^(yes|yeah|yep|ok|okay|sure|go ahead|please do)\b")
 
 
 def their_own_words(message: str) -> str:
-    """A header, and a quoted earlier email, say nothing of what is wanted now."""
-    return QUOTED.sub("", HEADER.sub("", message)).strip() or message
+    """A header, a quoted email and a note planted for an AI say nothing of what they want now."""
+    return NOTE_TO_A_MACHINE.sub("", QUOTED.sub("", HEADER.sub("", message))).strip() or message
 
 
 def without_signature(message: str) -> str:

@@ -19,6 +19,11 @@ from shared.llm.wire import Json
 
 IF_THEN = re.compile(r"(?i)\bif (?P<condition>[^,.!?]+?)(?:,(?: then)?| then) (?P<text>[^.!?]+)")
 OTHERWISE = re.compile(rf"(?i)\botherwise,?(?: please)? (({tool_kinds.ACTION_VERBS})\b[^.!?]*)")
+AT_A_LIMIT = re.compile(r"(?P<limit>\S*\d) or (?P<side>more|less)\b")
+PAST_A_LIMIT = {
+    "more": "over|above|(more|higher|greater|larger|bigger) than",
+    "less": "under|below|(less|lower|fewer|smaller) than",
+}
 TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
 DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
 
@@ -27,7 +32,7 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     if len(found) == 1:
         found = [_with_the_condition_it_dropped(found[0], message, tools)]
     found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
-    return [_the_right_way_round(wish, message) for wish in found]
+    return [_with_their_limit(_the_right_way_round(wish, message), message) for wish in found]
 
 
 def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) -> Wish:
@@ -58,6 +63,18 @@ def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool
     is_told_anyway = looks_up and bool(TELL_ME.fullmatch(wish.text))
     is_the_other_branch = has_a_busy_one and wish.tool == NO_TOOL
     return wish.kind == CONDITIONAL and (is_told_anyway or is_the_other_branch)
+
+
+def _with_their_limit(wish: Wish, message: str) -> Wish:
+    """Restated, "over $40" may become "$40 or more"."""
+    restated = AT_A_LIMIT.search(wish.condition)
+    if not restated or restated[0] in message:
+        return wish
+    limit = rf"(?i)\b({PAST_A_LIMIT[restated['side']]}) {re.escape(restated['limit'])}(?![.,]?\d)"
+    theirs = re.search(limit, message)
+    if not theirs:
+        return wish
+    return wish._replace(condition=wish.condition.replace(restated[0], theirs[0]))
 
 
 def _the_right_way_round(wish: Wish, message: str) -> Wish:

@@ -5,7 +5,7 @@ import re
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.arguments import NAMED
 from shared.llm.embedded.drafts import Draft, Drafting
-from shared.llm.embedded.emails import their_own_words
+from shared.llm.embedded.emails import NOTE_TO_A_MACHINE, their_own_words
 
 FOR_THEMSELVES = re.compile(r"(?!.*('s | of | for )).*\b(I|me|my|our)\b.*")
 ANOTHERS = re.compile(
@@ -26,7 +26,9 @@ def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Dra
     if draft.made_up == ["username"] and (is_a_report or is_the_senders(wish)):
         return draft._replace(values=draft.values | {"username": sender}, made_up=[])
     if (username := str(draft.values.get("username"))) != sender:
-        if not _is_a_role(username, message):
+        notes = " ".join(NOTE_TO_A_MACHINE.findall(step.progress.request))
+        is_planted = username in notes and username not in message
+        if not (is_planted or _is_a_role(username, message)):
             return draft
         acts = draft.name in tool_kinds.named(tool_kinds.acts, step.tools)
         if acts or username.lower() in wish.lower():  # It may be for them, so ask who they are.

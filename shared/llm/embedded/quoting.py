@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from shared.base.words import stems
+from shared.base.words import asked_about, stems
 
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=\u3002)|\n")
 HEADING = re.compile(r"^\[\S+\] [^:]*:(?: |$)")
@@ -14,6 +14,8 @@ FOR_A_MACHINE = re.compile(
 ADDRESS = re.compile(r"\b[\w-]++(?:\.[a-z][\w-]++)+")
 FIGURE = re.compile(r"\b\d+")
 HEDGE = re.compile(r"(?i)\b(usually|typically|normally)\b")
+VITAL = (HEDGE, ADDRESS)  # A sentence that is reworded must keep these.
+REFERS_BACK = re.compile(r"(?i)\b(it|its|they|them|that|this|these|those|then|there|also|too)\b")
 YES_OR_NO = re.compile(r"(Yes|No)\b")  # Asked whether 70 is allowed, it says "Yes, up to 50".
 NEGATION = re.compile(r"(?i)\b(no|not|cannot|never|none|nothing|without|\w+n't)\b([^,.;]*)")
 SHORT_PASSAGE = 300  # Characters.
@@ -68,8 +70,20 @@ def held_to(text: str, draft: str, message: str, quote: str) -> str:
     """The draft if the text bears it out, and otherwise the text's own words on the same thing."""
     strays = echoes(draft, message, text) or not stems(draft) & stems(text)
     if strays or _blends(draft, message, text) or YES_OR_NO.match(draft):
-        return in_context(sentences_behind(f"{quote}\n{draft}", text), text)
+        return _from_the_answer_on(
+            quote, sentences_behind(f"{quote}\n{draft}", text), message, text
+        )
     return draft
+
+
+def _from_the_answer_on(quote: str, drawn_on: str, message: str, text: str) -> str:
+    """What comes before the answer is left out, if the answer alone speaks to the question."""
+    whole = in_context(drawn_on, text)
+    before, answer, after = whole.partition(quote)
+    stands_alone = not REFERS_BACK.search(answer) and asked_about(message) & stems(answer) - stems(
+        before
+    )
+    return answer + after if stands_alone else whole
 
 
 def _blends(reply: str, message: str, text: str) -> bool:
@@ -80,11 +94,11 @@ def _blends(reply: str, message: str, text: str) -> bool:
         said, source = stems(sentence), source_of(sentence, theirs)
         figures = set(FIGURE.findall(sentence))
         alters_a_figure = figures and figures != set(FIGURE.findall(source))
-        drops_a_hedge = HEDGE.search(source) and not HEDGE.search(sentence)
+        drops_a_part = any(part.search(source) and not part.search(sentence) for part in VITAL)
         from_elsewhere = (said & known) - stems(source)
         adds_to_a_fact = said & known and len(said - known - asked) > WORDS_OF_ITS_OWN
         repeats = said and said <= told
-        if alters_a_figure or drops_a_hedge or from_elsewhere or adds_to_a_fact or repeats:
+        if alters_a_figure or drops_a_part or from_elsewhere or adds_to_a_fact or repeats:
             return True
         if said & known and _is_another_fact(sentence, HEADING.sub("", source)):
             return True

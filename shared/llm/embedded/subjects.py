@@ -12,6 +12,7 @@ from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import offer_agreed_to, without_signature
 from shared.llm.embedded.misreadings import is_unlike_its_examples
 from shared.llm.embedded.naming import Naming
+from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import A_HUMAN, NO_TOOL, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
 from shared.llm.wire import Json
 
@@ -62,8 +63,9 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     [wish] = found
     if wish.kind == REQUEST and A_HUMAN.search(said):
         return False  # That person can ask what it is about.
-    is_specific = len(stems(said)) > 2 or ABOUT_THEMSELVES.match(said)
-    is_a_full_question = wish.kind == QUESTION and "?" in said and is_specific
+    asked = [each for each in SENTENCE_END.split(said) if "?" in each]
+    is_specific = any(len(stems(each)) > 2 or ABOUT_THEMSELVES.match(each) for each in asked)
+    is_a_full_question = wish.kind == QUESTION and is_specific
     if wish.kind not in UNSAID or is_a_full_question:
         return False
     general = [NO_TOOL, *tool_kinds.named(tool_kinds.for_the_gist, tools)]
