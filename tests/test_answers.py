@@ -18,9 +18,13 @@ SHOPKEEPER = system("You run a shop.")
 SEARCH = tool("search_help", "query", query={"type": "string"})
 HOURS = "[hours] Opening hours: We open at 9. Parcels leave at noon. Gold members may stay late."
 APART = HOURS.replace(". ", ".\n[more] More: ")  # A passage for each sentence.
-OVER_THE_BEST = ["0.000", UNKNOWN]  # A later passage, and then the first, each judged alone.
 NO_CALL = "0.000"
 WHEN = "When do you open?"
+
+
+def over_the_best(sentence):
+    """A later passage is chosen twice, and then judged alone."""
+    return [*judged(sentence), *judged(sentence), "0.000"]
 
 
 def reply_to(fake_engine, question, *script, about_them=(), text=APART):
@@ -53,7 +57,7 @@ def test_in_doubt_it_reasons_and_must_cite_what_is_really_there(fake_engine, scr
 
 
 def test_an_answer_in_the_models_own_words_is_traced_to_the_text(fake_engine):
-    script = [*judged("Parcels leave around noon"), *OVER_THE_BEST, "Parcels go after a hot lunch."]
+    script = [*over_the_best("Parcels leave around noon"), "Parcels go after a hot lunch."]
     assert reply_to(fake_engine, "And the post?", *script) == "Parcels leave at noon."
 
 
@@ -145,7 +149,7 @@ def test_a_report_adds_nothing_and_has_one_sender(fake_engine, draft, is_sent):
 
 
 def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
-    script = [*judged("Gold members may stay late"), *OVER_THE_BEST, " no."]
+    script = [*over_the_best("Gold members may stay late"), " no."]
     reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])
     assert reply == "Gold members may stay late. You are on the Silver plan, so no."
 
@@ -234,7 +238,7 @@ def test_only_a_source_that_the_answer_drew_on_may_be_listed(fake_engine):
     written = json.dumps(
         {"covered": True, "answer": "We open at 9.", "sources": ["hours"], "mood": ""}
     )
-    engine = fake_engine(*judged("We open at 9"), *OVER_THE_BEST, "We open at 9.", written)
+    engine = fake_engine(*over_the_best("We open at 9"), "We open at 9.", written)
     sources = {"type": "array", "items": {"enum": ["hours", "post"]}}
     fields = {"covered": {"type": "boolean"}, "answer": {"type": "string"}, "sources": sources}
     fields["mood"] = {"type": "string"}  # This is left for the model to write.

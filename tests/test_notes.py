@@ -157,30 +157,18 @@ def test_a_section_that_the_draft_ignored_may_answer_only_a_question(fake_engine
 @pytest.mark.parametrize(
     ("second_look", "reply"),
     [
-        (["0.000", "0.400", "At 9."], "At 9."),
-        (["0.000", "0.000"], DONT_KNOW),
-        (["0.300", "0.010", *judged("We shut at 5"), "At 5."], "At 5."),
-        (["0.300", "0.200"], DONT_KNOW),
-        (["0.900", "0.900"], DONT_KNOW),
+        ([*judged("We open at 9"), "0.000", "At 9."], "At 9."),
+        ([*judged("We shut at 5"), "0.010", "At 5."], "At 5."),
+        ([*judged("We open at 9"), "0.200"], DONT_KNOW),
+        ([UNKNOWN], DONT_KNOW),
     ],
 )
-def test_a_choice_against_the_searchs_order_is_judged_on_each_passage_alone(
+def test_a_choice_against_the_searchs_order_is_made_again_with_the_best_passage_last(
     fake_engine, second_look, reply
 ):
-    engine = fake_engine(*judged("We open at 9"), *second_look)
-    assert reply_to(WHEN, "[cafe] Closing: We shut at 5.", HOURS) == reply
-    chosen, best = (prompt.turns[-1][1] for prompt in engine.prompts[2:4])
-    assert "We shut" not in chosen and "We open" not in best
-
-
-def test_two_likely_parts_of_one_article_are_quoted_in_the_searchs_order(fake_engine):
-    fake_engine(*judged("We open at 9"), "0.000", "0.000")
-    assert reply_to(WHEN, "[hours] Closing: We shut at 5.", HOURS) == "We shut at 5. We open at 9."
-
-
-def test_a_rival_that_is_too_long_to_quote_is_left_out(fake_engine):
-    fake_engine(*judged("We open at 9"), "0.000", "0.000", "At 9.")
-    assert reply_to(WHEN, f"[hours] Closing: {'Tins fill it, ' * 30}too.", HOURS) == "At 9."
+    engine, best = fake_engine(*judged("We open at 9"), *second_look), "[cafe] Shut: We shut at 5."
+    assert reply_to(WHEN, best, HOURS) == reply
+    assert f"{HOURS}\n{best}" in engine.prompts[2].turns[-1][1] and not engine.script
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def answer(
         return ""
     if plan:  # No passage alone says what "our plan" has.
         wordings = [f"On the {plan}: {wordings[0]}", *wordings[1:]]
-    quote, rival = choices.checked(step.ask, quote, text, wordings)
+    quote = choices.checked(step.ask, quote, text, wordings)
     if not quote:
         return ""
     text = "\n".join(quoting.passages_behind(quote, text)) or text  # It would recite the others.
@@ -44,8 +44,6 @@ def answer(
             return _applied_to(plan, quote, step, message, text)
         if rules := _rules_for(plan, text):  # Either these or the quote may be what was asked.
             return _left_to_them(plan, quoting.sentences_behind(f"{quote}\n{rules}", text), text)
-    if rival:
-        return f"{rival} {quoting.in_context(quote, text)}"
     draft = finished(step.words(reply_prompts.prompt(step, message, [text], facts, "")))
     records = [line for line in "\n".join(facts).splitlines() if ": " in line]
     reply = quoting.held_to("\n".join([*records, text]), draft, message, quote) or quote

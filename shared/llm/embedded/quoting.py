@@ -70,20 +70,16 @@ def held_to(text: str, draft: str, message: str, quote: str) -> str:
     """The draft if the text bears it out, and otherwise the text's own words on the same thing."""
     strays = echoes(draft, message, text) or not stems(draft) & stems(text)
     if strays or _blends(draft, message, text) or YES_OR_NO.match(draft):
-        return _from_the_answer_on(
-            quote, sentences_behind(f"{quote}\n{draft}", text), message, text
-        )
+        whole = in_context(sentences_behind(f"{quote}\n{draft}", text), text)
+        return _from_the_answer_on(whole, quote, message)
     return draft
 
 
-def _from_the_answer_on(quote: str, drawn_on: str, message: str, text: str) -> str:
+def _from_the_answer_on(whole: str, quote: str, message: str) -> str:
     """What comes before the answer is left out, if the answer alone speaks to the question."""
-    whole = in_context(drawn_on, text)
     before, answer, after = whole.partition(quote)
-    stands_alone = not REFERS_BACK.search(answer) and asked_about(message) & stems(answer) - stems(
-        before
-    )
-    return answer + after if stands_alone else whole
+    only_it_has = asked_about(message) & (stems(answer) - stems(before))
+    return answer + after if only_it_has and not REFERS_BACK.search(answer) else whole
 
 
 def _blends(reply: str, message: str, text: str) -> bool:
