@@ -57,7 +57,7 @@ def _with_the_condition_it_dropped(wish: Wish, message: str, tools: list[Json]) 
 
 def _is_an_idle_branch(wish: Wish, found: list[Wish], tools: list[Json]) -> bool:
     """After a look-up, "if it is late, tell me" calls for nothing. Nor does "else all is well"."""
-    acting = tool_kinds.named(tool_kinds.acts, tools)
+    acting = tool_kinds.those_that(tool_kinds.acts, tools)
     looks_up = any(w.kind in (QUESTION, REQUEST) and w.tool not in acting for w in found)
     has_a_busy_one = any(w.kind == CONDITIONAL and w.tool != NO_TOOL for w in found)
     is_told_anyway = looks_up and bool(TELL_ME.fullmatch(wish.text))

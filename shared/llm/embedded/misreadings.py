@@ -64,7 +64,7 @@ def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
     """No record says what something would cost, and no action tells anybody anything."""
     is_supposed = WOULD_BE.search(wish.text) and any(map(tool_kinds.searches, tools))
     is_shown = wish.tool in wish_examples.tools_in(wish_examples.for_tools(tools))
-    acts = wish.tool in tool_kinds.named(tool_kinds.acts, tools)
+    acts = wish.tool in tool_kinds.those_that(tool_kinds.acts, tools)
     is_a_question = wish.kind == QUESTION and wish.tool != NO_TOOL
     if (is_a_question and is_supposed and is_shown) or (acts and ASKS_TO_BE_TOLD.match(wish.text)):
         return Wish(wish.text, QUESTION)
@@ -77,7 +77,7 @@ def _with_no_stray_tool(wish: Wish, tools: list[Json]) -> Wish:
 
 def _is_for_something_else(wish: Wish, tools: list[Json]) -> bool:
     """Asked to change what no tool changes, the model takes the nearest. A report fits anything."""
-    is_a_report = wish.tool in tool_kinds.named(tool_kinds.reports, tools)
+    is_a_report = wish.tool in tool_kinds.those_that(tool_kinds.reports, tools)
     if is_a_report or not tool_kinds.STARTS_WITH_AN_ACTION.match(wish.text):
         return False
     wanted = re.sub(r"\buser\w*", "", wish.text)  # Any tool's examples may mention a user.
@@ -104,7 +104,7 @@ def _as_asked(wish: Wish) -> Wish:
 
 def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
     """Told that something doesn't work, the model asks why, though the sender asked nothing."""
-    reports = tool_kinds.named(tool_kinds.reports, tools)
+    reports = tool_kinds.those_that(tool_kinds.reports, tools)
     asks_why = wish.kind == QUESTION and wish.tool == NO_TOOL and wish.text.startswith("Why")
     if asks_why and reports and not ENQUIRES.search(message):
         return Wish(message, PROBLEM, reports[0])
@@ -150,7 +150,7 @@ def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> li
 
 def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
     """It gives no tool to "can a human ring me?", and may overlook "please report it"."""
-    reports = tool_kinds.named(tool_kinds.reports, tools)
+    reports = tool_kinds.those_that(tool_kinds.reports, tools)
     idle = [wish for wish in found if wish.tool == NO_TOOL and wish.kind in (QUESTION, REQUEST)]
     if not (reports and idle) or any(wish.tool in reports for wish in found):
         return found

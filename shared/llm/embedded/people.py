@@ -30,7 +30,7 @@ def put_right(step: Drafting, draft: Draft, wish: str, is_a_report: bool) -> Dra
         is_planted = username in notes and username not in message
         if not (is_planted or _is_a_role(username, message)):
             return draft
-        acts = draft.name in tool_kinds.named(tool_kinds.acts, step.tools)
+        acts = draft.name in tool_kinds.those_that(tool_kinds.acts, step.tools)
         if acts or username.lower() in wish.lower():  # It may be for them, so ask who they are.
             return draft._replace(made_up=["username"])
         draft = draft._replace(values=draft.values | {"username": sender})

@@ -47,10 +47,10 @@ def passages_behind(words: str, text: str) -> list[str]:
 
 def in_context(quote: str, text: str) -> str:
     """The whole of its passage, if that is short. The model often stops a sentence too soon."""
-    return next((each for each in map(whole_if_short, passages(text)) if quote in each), quote)
+    return next((each for each in map(_whole_if_short, passages(text)) if quote in each), quote)
 
 
-def whole_if_short(passage: str) -> str:
+def _whole_if_short(passage: str) -> str:
     whole = _joined(SENTENCE_END.split(passage))
     return whole if len(whole) <= SHORT_PASSAGE and passage.count("\n") <= 1 else ""
 

@@ -47,7 +47,7 @@ WHAT_TO_DO = re.compile(r"(?i)\bwhat (do|should|must|can) (I|we) do\b[^.?!]*\?$"
 
 def with_the_job_it_missed(step: Drafting, found: list[Wish]) -> list[Wish]:
     """After "I don't want a robot", the model takes whatever follows for a request to wait."""
-    message, reports = step.progress.request, tool_kinds.named(tool_kinds.reports, step.tools)
+    message, reports = step.progress.request, tool_kinds.those_that(tool_kinds.reports, step.tools)
     only_waits = [wish.kind for wish in found] == [WAIT]
     if only_waits and reports and JOB.chance_of_none(step, message) < NEEDED:
         return [Wish(their_question(message), PROBLEM, reports[0])]
@@ -56,7 +56,7 @@ def with_the_job_it_missed(step: Drafting, found: list[Wish]) -> list[Wish]:
 
 def is_in_doubt(found: list[Wish], tools: list[Json]) -> bool:
     """All that the model saw in the message is a problem to report."""
-    reports = tool_kinds.named(tool_kinds.reports, tools)
+    reports = tool_kinds.those_that(tool_kinds.reports, tools)
     return len(found) == 1 and found[0].kind == PROBLEM and found[0].tool in reports
 
 

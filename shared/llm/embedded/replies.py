@@ -45,7 +45,7 @@ class Reply:
     def __init__(self, step: Drafting, wished: list[Wish], left_undone: list[str]) -> None:
         self.step, self.wished, self.left_undone = step, wished, left_undone
         self.calls = step.progress.calls
-        searches = tool_kinds.named(tool_kinds.searches, step.tools)
+        searches = tool_kinds.those_that(tool_kinds.searches, step.tools)
         self.searched = [
             done for done in self.calls if done.name in searches and not DATA.match(done.result)
         ]

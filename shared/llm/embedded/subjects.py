@@ -68,5 +68,5 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     is_a_full_question = wish.kind == QUESTION and is_specific
     if wish.kind not in UNSAID or is_a_full_question:
         return False
-    general = [NO_TOOL, *tool_kinds.named(tool_kinds.for_the_gist, tools)]
+    general = [NO_TOOL, *tool_kinds.those_that(tool_kinds.for_the_gist, tools)]
     return wish.tool in general or is_unlike_its_examples(said, wish.tool, tools)

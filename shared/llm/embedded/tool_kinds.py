@@ -78,7 +78,7 @@ def names(tools: list[Json]) -> set[str]:
     return {tool["name"] for tool in tools}
 
 
-def named(kind: Callable[[Json], object], tools: list[Json]) -> list[str]:
+def those_that(kind: Callable[[Json], object], tools: list[Json]) -> list[str]:
     """The names of the tools of one kind, such as those that act."""
     return [tool["name"] for tool in tools if kind(tool)]
 
