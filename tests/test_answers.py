@@ -162,6 +162,18 @@ def test_several_questions_with_no_answer_get_one_dont_know(fake_engine):
     assert answer.message.content == DONT_KNOW
 
 
+@pytest.mark.parametrize("longer_first", [True, False])
+def test_a_passage_that_answers_two_questions_is_said_once(fake_engine, longer_first):
+    both, leaving = "We open at 9. Parcels leave at noon.", "When do parcels leave?"
+    drafts = [both, "Parcels leave at noon."] if longer_first else ["We open at 9.", both]
+    listed = f"asks: {WHEN} -> none\nasks: {leaving} -> none"
+    fake_engine(listed, *judged("We open at 9"), drafts[0], *judged("Parcels leave"), drafts[1])
+    hours, parcels = (after("search_help", HOURS, query=each) for each in (WHEN, leaving))
+    parcels[0]["tool_calls"][0]["id"] = parcels[1]["tool_call_id"] = "second"
+    answer = ask(SHOPKEEPER, user("Hours? Parcels?"), *hours, *parcels, tools=[SEARCH])
+    assert answer.message.content == both
+
+
 def test_each_question_is_judged_by_itself(fake_engine):
     listed = f"asks: {WHEN} -> none\nasks: Is there a lift? -> none"
     fake_engine(listed, *judged("We open at 9"), "We open at 9.")

@@ -249,3 +249,29 @@ def test_only_the_question_itself_shows_that_it_is_specific(fake_engine, message
     fake_engine("asks: Is the number right? -> none").chances_of_none["About:"] = 0.9
     answer = ask(SHOPKEEPER, user(message), tools=TOOLS)
     assert (answer.message.content == QUESTION_BACK) == is_vague
+
+
+@pytest.mark.parametrize(
+    ("message", "is_vague"), [("the thing is not the good one", True), ("which is the one", False)]
+)
+def test_a_question_that_they_never_asked_shows_no_subject(fake_engine, message, is_vague):
+    fake_engine("asks: Which is right? -> none").chances_of_none["About:"] = 0.6
+    answer = ask(SHOPKEEPER, user(message), tools=TOOLS)
+    assert (answer.message.content == QUESTION_BACK) == is_vague
+
+
+@pytest.mark.parametrize(
+    ("message", "reported", "meant"),
+    [
+        ("It says locked, and I have work to do.", "Account is locked.", "reset_password"),
+        ("I was shown the door.", "My login has been blocked.", "reset_password"),
+        ("It says locked. Raise a ticket.", "Account is locked.", "create_support_ticket"),
+        ("It says locked. Get me a human.", "Account is locked.", "create_support_ticket"),
+        ("Nobody can edit it.", "The board is locked.", "create_support_ticket"),
+        ("It shows the wrong state.", "Account is not locked.", "create_support_ticket"),
+    ],
+)
+def test_a_locked_account_gets_the_tool_for_those_who_cannot_sign_in(message, reported, meant):
+    listed = wishes.listed(f"reports: {reported} -> create_support_ticket", message)
+    [wish] = misreadings.put_right(listed, message, [each["function"] for each in SCHEMAS])
+    assert wish.tool == meant

@@ -4,6 +4,7 @@ import re
 
 from shared.base.words import asked_about, longer_words, stems
 from shared.llm.embedded import misread_conditions, tool_kinds, wish_examples
+from shared.llm.embedded.accounts import THEIR_STANDING
 from shared.llm.embedded.emails import their_own_words
 from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import (
@@ -13,6 +14,7 @@ from shared.llm.embedded.wishes import (
     NO_TOOL,
     PROBLEM,
     QUESTION,
+    REPORTING,
     REQUEST,
     UNCLEAR,
     Wish,
@@ -40,6 +42,8 @@ PASS_IT_ON = re.compile(
 WITH_A_PROVISO = re.compile(r"(?i)\b(if|unless|otherwise|only|in case)\b")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
+LOCKED = re.compile(r"(?<!not )\bb?locked\b")
+CANT_SIGN_IN = re.compile(r"(?i)\b(can't|cannot) (sign|log) ?in\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
 
 
@@ -51,7 +55,7 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         is_asked = found[0].kind == QUESTION
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
-        found = [_as_told(found[0], own_words, tools)]
+        found = [_as_a_lock_out(_as_told(found[0], own_words, tools), own_words, tools)]
     found = list(map(_as_asked, misread_conditions.put_right(found, own_words, tools)))
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
@@ -108,6 +112,16 @@ def _as_told(wish: Wish, message: str, tools: list[Json]) -> Wish:
     asks_why = wish.kind == QUESTION and wish.tool == NO_TOOL and wish.text.startswith("Why")
     if asks_why and reports and not ENQUIRES.search(message):
         return Wish(message, PROBLEM, reports[0])
+    return wish
+
+
+def _as_a_lock_out(wish: Wish, message: str, tools: list[Json]) -> Wish:
+    """The model doesn't see that someone whose account is locked can't sign in, and reports it."""
+    is_locked_out = THEIR_STANDING.match(wish.text) and LOCKED.search(wish.text)
+    wants_staff = A_HUMAN.search(message) or longer_words(message) & REPORTING
+    meant = [tool["name"] for tool in tools if CANT_SIGN_IN.search(tool_kinds.summary(tool))]
+    if wish.kind == PROBLEM and is_locked_out and meant and not wants_staff:
+        return wish._replace(tool=meant[0])
     return wish
 
 

@@ -61,6 +61,12 @@ def _joined(sentences: Iterable[str]) -> str:
     return " ".join(each for each in kept if each and not FOR_A_MACHINE.search(each))
 
 
+def said_once(answers: Iterable[str]) -> list[str]:
+    """Less any that another holds. One passage may answer two questions."""
+    distinct = list(dict.fromkeys(answers))
+    return [each for each in distinct if sum(each in other for other in distinct) == 1]
+
+
 def echoes(reply: str, message: str, evidence: str) -> bool:
     """Whether it has words of the message that the evidence lacks, as if to confirm them."""
     return bool(stems(reply) & stems(message) - stems(evidence))

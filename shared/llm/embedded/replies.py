@@ -76,7 +76,7 @@ class Reply:
             yield (text := answers.DONT_KNOW)
         else:
             parts = [self.report()] if self.deeds else []
-            answered = dict.fromkeys(map(self.answer, self.searched))
+            answered = quoting.said_once(map(self.answer, self.searched))
             parts += sorted(answered, key=lambda part: part == DONT_KNOW_PART)  # That comes last.
             text = " ".join(filter(None, parts))
             yield text

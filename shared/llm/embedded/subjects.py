@@ -9,7 +9,7 @@ import re
 from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
-from shared.llm.embedded.emails import offer_agreed_to, without_signature
+from shared.llm.embedded.emails import ASKS, offer_agreed_to, without_signature
 from shared.llm.embedded.misreadings import is_unlike_its_examples
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.quoting import SENTENCE_END
@@ -52,6 +52,8 @@ UNSAID = {UNCLEAR: 0.5, PROBLEM: 0.5, REQUEST: 0.6, QUESTION: 0.7}
 
 
 def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
+    if kind == QUESTION and not ASKS.search(message):
+        kind = PROBLEM  # The question is the model's own guess at what they mean.
     return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
 
 
