@@ -10,7 +10,8 @@
 Still wrong: passages are not an answer.
 """
 
-from shared import Outcome, Passage, Ticket, run_stage, trace
+from shared import COMPANY, Outcome, Passage, Ticket, run_stage, trace
+from shared.base.words import without_name
 from shared.kb.index import best_first
 from stages.s06_vector_db import open_index
 
@@ -21,6 +22,7 @@ BUDGET = 2600  # About how many characters one search returns.
 
 def rank(query: str, ticket: Ticket) -> list[Passage]:
     """Every relevant passage that this user may read, best first."""
+    query = without_name(COMPANY, query)  # Or it finds whichever articles happen to name us.
     index = open_index(ticket.kb)
     with index.current():
         by_meaning = index.nearest(query, ticket.user.access, CANDIDATES)

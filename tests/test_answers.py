@@ -148,6 +148,32 @@ def test_a_report_adds_nothing_and_has_one_sender(fake_engine, draft, is_sent):
     assert reply == (draft if is_sent else "Posted to omar.")
 
 
+@pytest.mark.parametrize(
+    ("plan", "verdict", "is_sent"),
+    [
+        ("Silver", " no.", True),
+        ("Silver", " this is possible.", False),
+        ("Gold", " yes.", True),
+        ("Gold", " you can't.", False),
+        ("Ruby", " no.", False),
+    ],
+)
+def test_a_verdict_must_follow_from_the_plans_that_the_rule_names(
+    fake_engine, plan, verdict, is_sent
+):
+    rule, higher = "Gold adds late hours.", "Ruby adds a key."
+    reply = reply_to(
+        fake_engine,
+        "Do we get late hours?",
+        *judged(rule),
+        verdict,
+        about_them=[system(f"Ann: {plan} plan.")],
+        text=f"[tiers] Tiers: {rule} {higher}",
+    )
+    theirs = f"You are on the {plan} plan"
+    assert reply == (f"{rule} {theirs}, so{verdict}" if is_sent else f"{rule} {higher} {theirs}.")
+
+
 def test_a_rule_for_some_is_stated_before_it_is_applied_to_the_asker(fake_engine):
     script = [*over_the_best("Gold members may stay late"), " no."]
     reply = reply_to(fake_engine, "May I stay?", *script, about_them=[system("Ann: Silver plan.")])
@@ -160,6 +186,15 @@ def test_several_questions_with_no_answer_get_one_dont_know(fake_engine):
     lift[0]["tool_calls"][0]["id"] = lift[1]["tool_call_id"] = "second"
     answer = ask(SHOPKEEPER, user("Stairs? Lift?"), *stairs, *lift, tools=[SEARCH])
     assert answer.message.content == DONT_KNOW
+
+
+@pytest.mark.parametrize("is_borne_out", [True, False])
+def test_a_later_passage_that_is_in_slight_doubt_needs_a_reason(fake_engine, is_borne_out):
+    sentence = "Parcels leave at noon."
+    thought = f' when. The text says "{sentence}"' if is_borne_out else " when. It is not there."
+    script = [*over_the_best(sentence)[:-1], "0.050", thought, *["0.010", sentence] * is_borne_out]
+    reply = reply_to(fake_engine, "When do parcels leave?", *script)
+    assert reply == (sentence if is_borne_out else DONT_KNOW)
 
 
 @pytest.mark.parametrize("longer_first", [True, False])

@@ -275,3 +275,11 @@ def test_a_locked_account_gets_the_tool_for_those_who_cannot_sign_in(message, re
     listed = wishes.listed(f"reports: {reported} -> create_support_ticket", message)
     [wish] = misreadings.put_right(listed, message, [each["function"] for each in SCHEMAS])
     assert wish.tool == meant
+
+
+@pytest.mark.parametrize(
+    ("asked", "kind"), [("Where are spare fuses kept?", "asks"), ("How are you?", "wait")]
+)
+def test_a_question_beside_a_request_to_wait_is_answered(asked, kind):
+    found = read(f"{asked} Don't report it yet.", "wait: Don't report it.")
+    assert [wish.kind for wish in found] == [kind]

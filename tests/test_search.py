@@ -5,6 +5,7 @@ import json
 import pytest
 from conftest import ladder
 
+from shared.base.words import without_name
 from shared.kb import keywords
 from stages.s06_vector_db import ChromaStore, open_index
 
@@ -88,3 +89,27 @@ def test_scoring_only_the_rarer_words_passages_finds_the_same_best(home, tmp_pat
     assert [len(hits) for hits in in_full] == [2, 3]
     monkeypatch.setattr(keywords, "MAX_PASSAGES", 3)
     assert [index.matching(*arguments) for arguments in asked] == in_full
+
+
+@pytest.mark.parametrize(
+    ("question", "source"),
+    [
+        ("How do I enable two-factor authentication in Fernway?", "two-factor"),
+        ("Can I get Fernway's bills with a VAT number?", "invoices"),
+    ],
+)
+def test_the_companys_name_does_not_steer_the_search(question, source):
+    assert ladder("run", 7, question, "--json").json["sources"][0] == source
+
+
+@pytest.mark.parametrize(
+    ("question", "searched"),
+    [
+        ("Can I close Close's side panel?", "Can I close side panel?"),
+        ("Is Closed a status?", "Is Closed a status?"),
+        ("Is mail from help@Close.example safe?", "Is mail from help@Close.example safe?"),
+        ("What is Close?", "What is Close?"),
+    ],
+)
+def test_only_the_name_itself_leaves_a_query(question, searched):
+    assert without_name("Close", question) == searched

@@ -22,6 +22,15 @@ def asked_about(question: str) -> set[str]:
     return stems(question) - stems(ASKING)
 
 
+def without_name(name: str, question: str) -> str:
+    """The name stays in an address, and in a question that is about nothing else.
+
+    Letter case counts, since a company may be called Close or Square.
+    """
+    rest = re.sub(rf"(?<![\w.@]){re.escape(name)}(?:['\u2019]s)?(?![.@]?\w) ?", "", question)
+    return rest if asked_about(rest) else question
+
+
 def shortened(words: list[str], letters: int) -> set[str]:
     """The first letters of each, less those of the words that every text has."""
     return {word[:letters].lower() for word in words} - {word[:letters] for word in COMMON}

@@ -80,9 +80,22 @@ def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -
     prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
     prompt = prompt._replace(hopeless=lambda so_far: bool(quoting.SENTENCE_END.search(so_far)))
     verdict = quoting.SENTENCE_END.split(finished(step.words(prompt)))[0]
-    if quoting.echoes(verdict, message, f"{text} {theirs}"):
+    if quoting.echoes(verdict, message, f"{text} {theirs}") or not _follows(
+        verdict, plan, rule, text
+    ):
         return _left_to_them(plan, rule, text)
     return begun + verdict
+
+
+def _follows(verdict: str, plan: str, rule: str, text: str) -> bool:
+    """A yes needs a rule that names their plan, and a no needs one that doesn't.
+
+    A plan that is listed after the rule may well have all that the earlier ones do.
+    """
+    name = plan.split()[0]
+    if quoting.NEGATION.search(verdict):
+        return name not in rule + text.partition(rule)[2]
+    return name in rule and not quoting.NEGATION.search(rule)
 
 
 def _plan_that_decides(question: str, text: str, about_them: str) -> str:

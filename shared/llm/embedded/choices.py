@@ -5,7 +5,7 @@ Its doubt about one passage alone says more. That takes seconds, so only a suspe
 """
 
 from shared.base.words import asked_about, stems
-from shared.llm.embedded import coverage, quoting
+from shared.llm.embedded import coverage, quoting, reasoning
 from shared.llm.embedded.reasoning import Ask
 
 FEW_WORDS = 0.25  # A passage with no more than this share of the question's words is suspect.
@@ -24,7 +24,11 @@ def checked(ask: Ask, quote: str, text: str, wordings: list[str]) -> str:
     if chosen != best:  # It must choose the same again, with the search's best read last.
         quote = coverage.answer_in(ask, f"{chosen}\n{best}", wordings)
         chosen = chosen if quote in chosen else best
-    return quote if quote and coverage.doubt_about(ask, chosen, wordings[0]) <= DOUBTFUL else ""
+    if not quote or (doubt := coverage.doubt_about(ask, chosen, wordings[0])) > DOUBTFUL:
+        return ""
+    if chosen != best and doubt > coverage.SURE:
+        return quote if reasoning.words_that_answer(ask, chosen, wordings[0]) else ""
+    return quote
 
 
 def _has_its_words(passage: str, wordings: list[str]) -> bool:

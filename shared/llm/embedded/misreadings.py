@@ -17,6 +17,7 @@ from shared.llm.embedded.wishes import (
     REPORTING,
     REQUEST,
     UNCLEAR,
+    WAIT,
     Wish,
 )
 from shared.llm.wire import Json
@@ -42,6 +43,7 @@ PASS_IT_ON = re.compile(
 WITH_A_PROVISO = re.compile(r"(?i)\b(if|unless|otherwise|only|in case)\b")
 WOULD_BE = re.compile(r"(?i)\b(would|adding|an (extra|additional)|one more)\b")
 ENQUIRES = re.compile(r"(?i)\?|\b(why|how|what|wonder\w*|curious|explain|reason)\b")
+PLAINLY_ASKS = re.compile(r"(?i)(how|where|when|what|which|who)\b(?! about).*\?")
 LOCKED = re.compile(r"(?<!not )\bb?locked\b")
 CANT_SIGN_IN = re.compile(r"(?i)\b(can't|cannot) (sign|log) ?in\b")
 SUPPOSES = re.compile(r"(?i)[^.!?]*\bif (I|we)\b[^.!?]*, (how|what|where|when|who)\b[^.!?]*\?\W*")
@@ -56,6 +58,7 @@ def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
         return [found[0]._replace(tool=tool) if is_asked else Wish(own_words, QUESTION)]
     if len(found) == 1:
         found = [_as_a_lock_out(_as_told(found[0], own_words, tools), own_words, tools)]
+    found = _with_the_question_it_dropped(found, own_words)
     found = list(map(_as_asked, misread_conditions.put_right(found, own_words, tools)))
     found = [_with_no_stray_tool(_with_the_tool_it_spells(wish, tools), tools) for wish in found]
     if any(wish.kind == CONDITIONAL for wish in found):  # An article must not decide an action.
@@ -160,6 +163,14 @@ def _with_its_question(found: list[Wish], message: str, tools: list[Json]) -> li
         return Wish(f"{wish.text} {asked}", QUESTION)
 
     return [as_meant(wish) if wish in orders else wish for wish in found]
+
+
+def _with_the_question_it_dropped(found: list[Wish], message: str) -> list[Wish]:
+    """Told not to act, the model overlooks what else was asked."""
+    asked = [each for each in SENTENCE_END.split(message) if PLAINLY_ASKS.fullmatch(each)]
+    if [wish.kind for wish in found] != [WAIT] or not asked or len(asked_about(asked[0])) < 2:
+        return found
+    return [Wish(asked[0], QUESTION)]
 
 
 def _with_its_hand_over(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
