@@ -197,6 +197,17 @@ def test_a_later_passage_that_is_in_slight_doubt_needs_a_reason(fake_engine, is_
     assert reply == (sentence if is_borne_out else DONT_KNOW)
 
 
+@pytest.mark.parametrize(("theirs", "is_answered"), [("0.600", True), ("0.800", False)])
+def test_a_looser_wording_cannot_rescue_a_text_that_theirs_rules_out(
+    fake_engine, theirs, is_answered
+):
+    script = [*reasoned('The text says "We open at 9."'), "We open at 9."]
+    fake_engine(f"asks: {WHEN} -> none", theirs, *script)
+    found = after("search_help", HOURS, query=WHEN)
+    answer = ask(SHOPKEEPER, user("When do you open your post?"), *found, tools=[SEARCH])
+    assert (answer.message.content == "We open at 9.") == is_answered
+
+
 @pytest.mark.parametrize("longer_first", [True, False])
 def test_a_passage_that_answers_two_questions_is_said_once(fake_engine, longer_first):
     both, leaving = "We open at 9. Parcels leave at noon.", "When do parcels leave?"

@@ -283,3 +283,10 @@ def test_a_locked_account_gets_the_tool_for_those_who_cannot_sign_in(message, re
 def test_a_question_beside_a_request_to_wait_is_answered(asked, kind):
     found = read(f"{asked} Don't report it yet.", "wait: Don't report it.")
     assert [wish.kind for wish in found] == [kind]
+
+
+def test_someone_who_wants_a_person_is_not_asked_what_about(fake_engine):
+    engine = fake_engine("asks: Can a human contact me? -> none")
+    engine.chances_of_none["About:"] = 0.9
+    answer = ask(SHOPKEEPER, user("one of the humans should drop me a line"), tools=TOOLS)
+    assert [name for name, _ in calls(answer)] == ["open_case"]

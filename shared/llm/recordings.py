@@ -15,7 +15,7 @@ from shared.llm.wire import Json
 
 FORMAT = 1
 # The embedded model's answers depend on its adapter too. Raise this when that changes them.
-ADAPTER = 15
+ADAPTER = 16
 UNMATCHED = ("model", "n", "stream", "stream_options")
 MESSAGE_FIELDS = ("role", "content", "tool_calls", "tool_call_id")
 

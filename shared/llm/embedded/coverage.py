@@ -89,18 +89,21 @@ EXAMPLES = [
 ]
 # Up to the first chance of "unknown", the text has the answer, and past the second it has none.
 SURE, HOPELESS = 0.02, 0.5
+# Past this chance in the sender's own words, the model's wording has lost what they asked.
+BESIDE_THE_POINT = 0.7
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")
 
 
 def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
     """The text's own sentence that answers a question, if any does.
 
-    The model may miss it in one wording of the question, and see it in another.
+    The model may miss it in one wording of the question, and see it in another. The first of the
+    `wordings` is the sender's.
     """
     sentences = [] if NO_RESULTS.fullmatch(text) else quoting.sentences_of(text)
     doubts: dict[str, float] = {}
     for question in dict.fromkeys(wordings) if sentences else []:
-        doubt = doubt_about(ask, text, question)
+        doubts[question] = doubt = doubt_about(ask, text, question)
         if doubt <= SURE:
             # It may reword what it copies. Held to the text by a grammar, it picks badly.
             written = ask(_prompt(text, question)._replace(stop=["\n", ". "]), 40).text
@@ -108,12 +111,11 @@ def answer_in(ask: reasoning.Ask, text: str, wordings: Iterable[str]) -> str:
             around = " ".join([quote, *quoting.passages_behind(quote, text)])
             if quote and not quoting.echoes(written, question, around):  # Or it didn't copy.
                 return quote
-        # It is too ready to find an answer to a mere statement.
-        if doubt <= HOPELESS and ASKS.search(question):
-            doubts[question] = doubt
-    if not doubts:
+    # It is too ready to find an answer to a mere statement.
+    hopeful = [each for each in doubts if doubts[each] <= HOPELESS and ASKS.search(each)]
+    if not hopeful or next(iter(doubts.values())) > BESIDE_THE_POINT:
         return ""
-    question = min(doubts, key=doubts.__getitem__)
+    question = min(hopeful, key=doubts.__getitem__)
     return _source_of(reasoning.words_that_answer(ask, text, question), question, sentences)
 
 

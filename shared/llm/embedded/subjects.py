@@ -10,7 +10,7 @@ from shared.base.words import stems
 from shared.llm.embedded import tool_kinds
 from shared.llm.embedded.drafts import Drafting
 from shared.llm.embedded.emails import ASKS, offer_agreed_to, without_signature
-from shared.llm.embedded.misreadings import is_unlike_its_examples
+from shared.llm.embedded.misreadings import WANTS_A_PERSON, is_unlike_its_examples
 from shared.llm.embedded.naming import Naming
 from shared.llm.embedded.quoting import SENTENCE_END
 from shared.llm.embedded.wishes import A_HUMAN, NO_TOOL, PROBLEM, QUESTION, REQUEST, UNCLEAR, Wish
@@ -63,7 +63,7 @@ def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     if len(found) != 1 or len(said) > LONGEST or offer_agreed_to(message):
         return False
     [wish] = found
-    if wish.kind == REQUEST and A_HUMAN.search(said):
+    if (wish.kind == REQUEST and A_HUMAN.search(said)) or WANTS_A_PERSON.fullmatch(wish.text):
         return False  # That person can ask what it is about.
     asked = [each for each in SENTENCE_END.split(said) if "?" in each]
     is_specific = any(len(stems(each)) > 2 or ABOUT_THEMSELVES.match(each) for each in asked)
