@@ -208,6 +208,11 @@ def test_a_looser_wording_cannot_rescue_a_text_that_theirs_rules_out(
     assert (answer.message.content == "We open at 9.") == is_answered
 
 
+def test_a_guess_after_saying_that_the_text_lacks_it_is_no_answer(fake_engine):
+    thought = 'The text says "We open at 9." It does not mention Sundays, but they are likely.'
+    assert reply_to(fake_engine, "Do you open on Sundays?", *reasoned(thought)[:2]) == DONT_KNOW
+
+
 @pytest.mark.parametrize("longer_first", [True, False])
 def test_a_passage_that_answers_two_questions_is_said_once(fake_engine, longer_first):
     both, leaving = "We open at 9. Parcels leave at noon.", "When do parcels leave?"

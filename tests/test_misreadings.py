@@ -290,3 +290,18 @@ def test_someone_who_wants_a_person_is_not_asked_what_about(fake_engine):
     engine.chances_of_none["About:"] = 0.9
     answer = ask(SHOPKEEPER, user("one of the humans should drop me a line"), tools=TOOLS)
     assert [name for name, _ in calls(answer)] == ["open_case"]
+
+
+def test_a_long_question_is_searched_for_though_the_model_calls_it_unclear(fake_engine):
+    fake_engine("unclear: I don't know how to return a parcel.")
+    message = user(f"{'My aunt ordered the wrong thing. ' * 4}Is there a way to send it back?")
+    assert [name for name, _ in calls(ask(SHOPKEEPER, message, tools=TOOLS))] == ["search_help"]
+
+
+@pytest.mark.parametrize("condition", ["I am locked out", "my account shows as locked"])
+def test_a_condition_is_kept_when_the_model_lists_only_its_other_branch(condition):
+    message = f"If {condition}, cancel it. If not, leave it."
+    listed = "orders: Cancel it. -> cancel\nconditional: If it is not locked, do nothing. -> none"
+    assert [(wish.tool, wish.condition) for wish in read(message, listed)] == [
+        ("cancel", condition)
+    ]

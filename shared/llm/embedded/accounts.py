@@ -11,7 +11,8 @@ WITH_A_STATE = re.compile(rf"(?m)^[^:\n]*: .*?\b(({STATE}).*)")
 # A question or a condition that is about nothing else.
 THEIR_STANDING = re.compile(
     r"(?i)(?:(?:check|if|whether|I|I'm|we|we're|my|our|the|account(?:'s)?|login|am|is|are|isn't|not"
-    rf"|still|has|have|been|got) )*{STATE}(?: (?:on|at) your (?:side|end))?\W*$"
+    rf"|still|has|have|been|got|shows?|showing|marked|as) )*{STATE}"
+    r"(?: (?:on|at) your (?:side|end))?\W*$"
 )
 
 

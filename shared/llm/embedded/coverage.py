@@ -88,7 +88,7 @@ EXAMPLES = [
     ),
 ]
 # Up to the first chance of "unknown", the text has the answer, and past the second it has none.
-SURE, HOPELESS = 0.02, 0.5
+SURE, HOPELESS = 0.02, 0.35
 # Past this chance in the sender's own words, the model's wording has lost what they asked.
 BESIDE_THE_POINT = 0.7
 NO_RESULTS = re.compile(r"(?i)\W*+((nothing|no \w+)( \w+)? (found|matched))?\W*")

@@ -11,6 +11,7 @@ from shared.llm.embedded.wishes import (
     NO_TOOL,
     QUESTION,
     REQUEST,
+    WAIT,
     Wish,
     holds_back,
     meaning_of,
@@ -29,8 +30,9 @@ DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)n
 
 
 def put_right(found: list[Wish], message: str, tools: list[Json]) -> list[Wish]:
-    if len(found) == 1:
-        found = [_with_the_condition_it_dropped(found[0], message, tools)]
+    if len(busy := [wish for wish in found if wish.kind != WAIT] or found) == 1:
+        meant = _with_the_condition_it_dropped(busy[0], message, tools)
+        found = found if meant == busy[0] else [meant]
     found = [wish for wish in found if not _is_an_idle_branch(wish, found, tools)] or found
     return [_with_their_limit(_the_right_way_round(wish, message), message) for wish in found]
 

@@ -97,6 +97,7 @@ EXAMPLES = [
     ),
 ]
 CITED = re.compile(r'The text \w+ "?(.+?)(?:"|\. |\.?$)')
+NOT_THERE = "does not mention"  # Having said so, it may still guess at an answer.
 SOURCE = re.compile(r"(?m)^\[\S+\] ")
 LONGEST = 110  # Tokens of reasoning.
 DOUBT = 0.4  # Up to this chance of "unknown" after the reasoning, the text has the answer.
@@ -108,7 +109,7 @@ def words_that_answer(ask: Ask, text: str, question: str) -> str:
     """What the model cites as the answer. It is empty if it finds none."""
     prompt = Prompt([("user", asking(SOURCE.sub("", text), question))], examples(), BEGUN)
     thought = ask(prompt._replace(stop=["\n"]), LONGEST).text
-    if not (cited := CITED.search(thought)):
+    if not (cited := CITED.search(thought)) or NOT_THERE in thought:
         return ""
     verdict = prompt._replace(begun=BEGUN + thought + VERDICT, weigh=[" unknown"])
     return cited[1] if float(ask(verdict, 1).text) <= DOUBT else ""

@@ -14,6 +14,8 @@ def wishes_in(step: Drafting) -> list[Wish]:
     found = misreadings.put_right(listed, message, step.tools)
     if step.progress.earlier:
         return found  # The second looks read a message alone, and this one may refer back.
+    if [wish.kind for wish in found] == [UNCLEAR] and subjects.is_a_long_question(message):
+        return [found[0]._replace(kind=QUESTION)]
     is_plain = not any(wish.condition for wish in found)
     may_be_vague = is_plain and subjects.is_in_doubt(message, listed, step.tools)
     if may_be_vague and subjects.is_unsaid(step, message, listed[0].kind):

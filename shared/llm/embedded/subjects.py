@@ -57,6 +57,11 @@ def is_unsaid(step: Drafting, message: str, kind: str = PROBLEM) -> bool:
     return SUBJECT.chance_of_none(step, message) >= UNSAID[kind]
 
 
+def is_a_long_question(message: str) -> bool:
+    said = without_signature(message)
+    return len(said) > LONGEST and "?" in said
+
+
 def is_in_doubt(message: str, found: list[Wish], tools: list[Json]) -> bool:
     """A report or a search can be made of anything. Another tool, if it fits, shows the subject."""
     said = without_signature(message)
