@@ -80,9 +80,8 @@ def _applied_to(plan: str, rule: str, step: Drafting, message: str, text: str) -
     prompt = reply_prompts.prompt(step, message, [text], [theirs], begun)
     prompt = prompt._replace(hopeless=lambda so_far: bool(quoting.SENTENCE_END.search(so_far)))
     verdict = quoting.SENTENCE_END.split(finished(step.words(prompt)))[0]
-    if quoting.echoes(verdict, message, f"{text} {theirs}") or not _follows(
-        verdict, plan, rule, text
-    ):
+    echoes = quoting.echoes(verdict, message, f"{text} {theirs}")
+    if echoes or not _follows(verdict, plan, rule, text):
         return _left_to_them(plan, rule, text)
     return begun + verdict
 
