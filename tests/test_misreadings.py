@@ -305,3 +305,14 @@ def test_a_condition_is_kept_when_the_model_lists_only_its_other_branch(conditio
     assert [(wish.tool, wish.condition) for wish in read(message, listed)] == [
         ("cancel", condition)
     ]
+
+
+@pytest.mark.parametrize("branch", ["confirm it", "send a short confirmation"])
+def test_a_branch_that_only_wants_telling_opens_no_case(branch):
+    listed = (
+        "asks: Has the parcel left? -> none\n"
+        "conditional: If it is late, report it. -> open_case\n"
+        f"conditional: If it has left, {branch}. -> open_case"
+    )
+    found = read(f"Has it left? If it is late, report it. If it has left, {branch}.", listed)
+    assert [wish.condition for wish in found if wish.tool == "open_case"] == ["it is late"]

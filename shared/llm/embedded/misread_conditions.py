@@ -25,7 +25,9 @@ PAST_A_LIMIT = {
     "more": "over|above|(more|higher|greater|larger|bigger) than",
     "less": "under|below|(less|lower|fewer|smaller) than",
 }
-TELL_ME = re.compile(r"(?i)(tell (me|us)|let (me|us) know)( so)?\W*")
+TELL_ME = re.compile(
+    r"(?i)(tell (me|us)|let (me|us) know|confirm|send( me| us)? a( \S+)? confirmation)( so| it)?\W*"
+)
 DENIED = re.compile(r"(?i)\b(not|cannot|no|never|un\w+|\w+n't|(is|has|did|does)nt)\b")
 
 
