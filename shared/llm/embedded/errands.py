@@ -135,7 +135,8 @@ class Step(tool_calling.Step):
             return []  # No result could feed any of them, and a plan would use them all.
         barred = set(self.held) - {wish.tool for wish in self.wanted(CONDITIONAL)}
         tools = [tool for tool in self.tools if tool in self.harmless or self.may_be_meant(tool)]
-        barred |= names(list(filter(tool_kinds.reads_on, tools)))  # The search may be enough.
+        # The search may be enough.
+        barred.update(tool_kinds.those_that(tool_kinds.reads_on, tools))
         return [tool for tool in tools if doing and tool["name"] not in barred]
 
     def may_be_meant(self, action: Json) -> bool:
